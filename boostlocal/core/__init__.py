@@ -1,0 +1,1 @@
+"""The compiled kernels and their thin Python wrappers. Nothing here knows about models."""

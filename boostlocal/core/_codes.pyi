@@ -1,0 +1,20 @@
+import numpy as np
+from numpy.typing import NDArray
+
+def combine_rows(rows: NDArray[np.uint8], recipes: NDArray[np.int32]) -> None: ...
+def compare_rows(
+    rows: NDArray[np.uint8], picks: NDArray[np.int32], codes: NDArray[np.uint8]
+) -> None: ...
+def compare_means(
+    plane: NDArray[np.uint8],
+    origins: NDArray[np.int64],
+    offsets: NDArray[np.int64],
+    codes: NDArray[np.uint8],
+) -> None: ...
+def compare_sums(
+    table: NDArray[np.uint32],
+    origins: NDArray[np.int64],
+    offsets: NDArray[np.int64],
+    sizes: NDArray[np.int64],
+    codes: NDArray[np.uint8],
+) -> None: ...

@@ -1,0 +1,81 @@
+"""Binary codes. Bit i is set where neighbour i is at least the centre. Callers check bounds."""
+
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+
+from boostlocal.core._simd cimport active, bl_kernels
+
+
+def combine_rows(uint8_t[:, ::1] rows, const int32_t[:, ::1] recipes):
+    """For each (target, a, b, as_distance), make a row the mean or the distance of two others."""
+    cdef const bl_kernels *kernels = active()
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(recipes.shape[0]):
+            (kernels.distance if recipes[i, 3] else kernels.average)(
+                &rows[recipes[i, 1], 0], &rows[recipes[i, 2], 0], &rows[recipes[i, 0], 0],
+                rows.shape[1],
+            )
+
+
+def compare_rows(const uint8_t[:, ::1] rows, const int32_t[:, ::1] picks, uint8_t[:, ::1] codes):
+    """Fill codes[f] from the nine rows picks[f], centre first."""
+    cdef const bl_kernels *kernels = active()
+    cdef const uint8_t *nine[9]
+    cdef Py_ssize_t f, k
+    with nogil:
+        for f in range(picks.shape[0]):
+            for k in range(9):
+                nine[k] = &rows[picks[f, k], 0]
+            kernels.compare(nine, &codes[f, 0], codes.shape[1])
+
+
+def compare_means(
+    const uint8_t[::1] plane,
+    const int64_t[::1] origins,
+    const int64_t[:, ::1] offsets,
+    uint8_t[:, ::1] codes,
+):
+    """Fill codes[f, n] from plane at origins[n] plus the nine offsets[f], centre first."""
+    cdef Py_ssize_t f, n, bit
+    cdef const uint8_t *window
+    cdef unsigned int code, centre
+    with nogil:
+        for n in range(origins.shape[0]):
+            window = &plane[origins[n]]
+            for f in range(offsets.shape[0]):
+                centre = window[offsets[f, 0]]
+                code = 0
+                for bit in range(8):
+                    code |= <unsigned int>(window[offsets[f, bit + 1]] >= centre) << bit
+                codes[f, n] = code
+
+
+cdef inline uint32_t _block(const uint32_t *corner, int64_t across, int64_t down) noexcept nogil:
+    return corner[0] - corner[across] - corner[down] + corner[down + across]
+
+
+def compare_sums(
+    const uint32_t[::1] table,
+    const int64_t[::1] origins,
+    const int64_t[:, ::1] offsets,
+    const int64_t[:, ::1] sizes,
+    uint8_t[:, ::1] codes,
+):
+    """As compare_means, on exact sums; sizes[f] holds the offsets of a block's far sides."""
+    cdef Py_ssize_t f, n, bit
+    cdef const uint32_t *window
+    cdef uint32_t code, centre
+    cdef int64_t across, down
+    with nogil:
+        for n in range(origins.shape[0]):
+            window = &table[origins[n]]
+            for f in range(offsets.shape[0]):
+                across, down = sizes[f, 0], sizes[f, 1]
+                centre = _block(window + offsets[f, 0], across, down)
+                code = 0
+                for bit in range(8):
+                    code |= (
+                        <uint32_t>(_block(window + offsets[f, bit + 1], across, down) >= centre)
+                        << bit
+                    )
+                codes[f, n] = code

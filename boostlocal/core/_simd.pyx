@@ -1,0 +1,39 @@
+# distutils: sources = boostlocal/core/simd/dispatch.c boostlocal/core/simd/portable.c boostlocal/core/simd/avx2.c boostlocal/core/simd/avx512.c boostlocal/core/simd/neon.c
+"""Chooses the instruction set whose kernels the other modules call."""
+
+import os
+
+
+cdef extern from "simd/kernels.h":
+    int bl_supported_kernels(const bl_kernels **found)
+
+cdef const bl_kernels *found[4]
+cdef int found_count = bl_supported_kernels(found)
+cdef const bl_kernels *chosen = NULL
+
+
+cdef const bl_kernels *active() except NULL:
+    if chosen == NULL:
+        use(os.environ.get("BOOSTLOCAL_SIMD", "").strip().lower() or supported().pop())
+    return chosen
+
+
+def supported():
+    """Name the instruction sets that this CPU can run, slowest first."""
+    return [found[i].name.decode() for i in range(found_count)]
+
+
+def current():
+    """Name the instruction set in use."""
+    return active().name.decode()
+
+
+def use(name):
+    """Switch the whole process to one instruction set."""
+    global chosen
+    if name not in supported():
+        raise ValueError(
+            f"this CPU cannot run the instruction set {name!r}; "
+            f"unset BOOSTLOCAL_SIMD or set it to one of: {', '.join(supported())}"
+        )
+    chosen = found[<int>supported().index(name)]

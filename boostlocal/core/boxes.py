@@ -1,0 +1,54 @@
+"""Geometry of boxes given as rows of (left, top, right, bottom)."""
+
+import numpy as np
+
+from boostlocal.core import _merge
+from boostlocal.core.arrays import Array, Floats
+
+
+def areas(xyxy: Array) -> Floats:
+    return (xyxy[:, 2] - xyxy[:, 0]) * (xyxy[:, 3] - xyxy[:, 1])
+
+
+def intersections(first: Array, second: Array) -> Floats:
+    """The area that each pair has in common, shape (len(first), len(second))."""
+    low = np.maximum(first[:, None, :2], second[None, :, :2])
+    high = np.minimum(first[:, None, 2:], second[None, :, 2:])
+    sides = np.maximum(high - low, 0)
+    return sides[..., 0] * sides[..., 1]
+
+
+def overlaps(first: Array, second: Array) -> Floats:
+    """Intersection over union of each pair, shape (len(first), len(second))."""
+    common = intersections(first, second)
+    return common / np.maximum(areas(first)[:, None] + areas(second) - common, 1e-12)
+
+
+def find_leaders(xyxy: Floats, overlap: float, containment: float = 2.0) -> Array:
+    """Group boxes greedily, in their order, and give each the index of its group's first box.
+
+    A box joins the first leader with which its intersection exceeds `overlap` of their union
+    or `containment` of the smaller of the two.
+    """
+    leaders = np.empty(len(xyxy), np.int64)
+    if not len(xyxy):
+        return leaders
+    corners = xyxy.reshape(-1, 2)
+    origin = corners.min(axis=0)
+    extent = corners.max(axis=0) - origin
+    # Cells are about a box in size, but never many more than the boxes.
+    side = max(np.sqrt(areas(xyxy).mean()), np.sqrt(extent[0] * extent[1] / len(xyxy)), 1.0)
+    cells = ((corners - origin) / side).astype(np.int32)
+    columns, rows = cells.max(axis=0) + 1
+    room = len(xyxy) + 64
+    while not _merge.find_leaders(
+        xyxy,
+        cells.reshape(-1, 4),
+        overlap,
+        containment,
+        np.full((rows, columns), -1, np.int64),
+        np.empty((room, 2), np.int64),
+        leaders,
+    ):
+        room *= 4
+    return leaders

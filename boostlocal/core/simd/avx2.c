@@ -1,0 +1,115 @@
+/* The thin layer for AVX2. */
+#include "kernels.h"
+
+#ifdef BL_X86
+#include <immintrin.h>
+#include <math.h>
+#include <string.h>
+
+#if defined(__clang__)
+#pragma clang attribute push(__attribute__((target("avx2"))), apply_to = function)
+#elif defined(__GNUC__)
+#pragma GCC target("avx2")
+#else
+#include <intrin.h>
+#endif
+
+#define KERNELS bl_avx2
+#define NAME "avx2"
+#define LANES 32
+#define FEW_LANES 1
+#define REACH 16
+
+typedef __m256i bytes;
+
+/* Unpacking and packing both work within 128-bit halves, so lanes keep their order in dead. */
+typedef struct {
+    __m256i low, high, dead;
+} tally;
+
+static inline bytes load(const uint8_t *from) { return _mm256_loadu_si256((const void *)from); }
+static inline void store(uint8_t *to, bytes values) { _mm256_storeu_si256((void *)to, values); }
+static inline bytes zeros(void) { return _mm256_setzero_si256(); }
+static inline bytes mean(bytes a, bytes b) { return _mm256_avg_epu8(a, b); }
+
+static inline bytes gap(bytes a, bytes b)
+{
+    return _mm256_sub_epi8(_mm256_max_epu8(a, b), _mm256_min_epu8(a, b));
+}
+
+/* Bits must come in rising order: the rounding average shifts each in from the top. */
+static inline bytes with_bit(bytes code, int bit, bytes neighbour, bytes centre)
+{
+    (void)bit;
+    return _mm256_avg_epu8(code, _mm256_cmpeq_epi8(_mm256_min_epu8(neighbour, centre), centre));
+}
+
+static inline bytes look_up_16(const int8_t *table, bytes low_bits)
+{
+    const bytes entries = _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)table));
+    return _mm256_shuffle_epi8(entries, low_bits);
+}
+
+static inline bytes look_up_64(const int8_t *table, bytes low_bits, bytes bit4, bytes bit5)
+{
+    return _mm256_blendv_epi8(
+        _mm256_blendv_epi8(look_up_16(table, low_bits), look_up_16(table + 16, low_bits), bit4),
+        _mm256_blendv_epi8(look_up_16(table + 32, low_bits), look_up_16(table + 48, low_bits), bit4),
+        bit5);
+}
+
+static inline bytes look_up(const int8_t *table, bytes code)
+{
+    const bytes low = _mm256_and_si256(code, _mm256_set1_epi8(15));
+    const bytes bit4 = _mm256_slli_epi16(code, 3), bit5 = _mm256_slli_epi16(code, 2);
+    const bytes bit6 = _mm256_add_epi8(code, code);
+    return _mm256_blendv_epi8(
+        _mm256_blendv_epi8(look_up_64(table, low, bit4, bit5),
+                           look_up_64(table + 64, low, bit4, bit5), bit6),
+        _mm256_blendv_epi8(look_up_64(table + 128, low, bit4, bit5),
+                           look_up_64(table + 192, low, bit4, bit5), bit6),
+        code);
+}
+
+static inline tally start(void) { return (tally){zeros(), zeros(), zeros()}; }
+
+static inline tally add_and_prune(tally scores, bytes outputs, int16_t threshold)
+{
+    const __m256i signs = _mm256_cmpgt_epi8(zeros(), outputs), bar = _mm256_set1_epi16(threshold);
+    scores.low = _mm256_add_epi16(scores.low, _mm256_unpacklo_epi8(outputs, signs));
+    scores.high = _mm256_add_epi16(scores.high, _mm256_unpackhi_epi8(outputs, signs));
+    scores.dead = _mm256_or_si256(scores.dead,
+                                  _mm256_packs_epi16(_mm256_cmpgt_epi16(bar, scores.low),
+                                                     _mm256_cmpgt_epi16(bar, scores.high)));
+    return scores;
+}
+
+static inline uint64_t live_lanes(tally scores)
+{
+    return ~(uint32_t)_mm256_movemask_epi8(scores.dead);
+}
+
+static inline void read_scores(tally scores, int16_t *to)
+{
+    store((uint8_t *)to, _mm256_permute2x128_si256(scores.low, scores.high, 0x20));
+    store((uint8_t *)(to + 16), _mm256_permute2x128_si256(scores.low, scores.high, 0x31));
+}
+
+/* The multiply takes signed pixels, so 128 is taken off them and 128 * 256 put back. */
+static inline void mix_pairs(const uint8_t *row, const int32_t *bases, const uint8_t *picks,
+                             const uint8_t *weights, uint16_t *out)
+{
+    const bytes source =
+        _mm256_loadu2_m128i((const void *)(row + bases[1]), (const void *)(row + bases[0]));
+    const bytes pairs =
+        _mm256_xor_si256(_mm256_shuffle_epi8(source, load(picks)), _mm256_set1_epi8(-128));
+    store((uint8_t *)out,
+          _mm256_xor_si256(_mm256_maddubs_epi16(load(weights), pairs), _mm256_set1_epi16(-32768)));
+}
+
+#include "generic.h"
+
+#ifdef __clang__
+#pragma clang attribute pop
+#endif
+#endif

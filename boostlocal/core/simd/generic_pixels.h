@@ -1,0 +1,63 @@
+/* Kernels that go pixel by pixel. The compiler vectorises the plain loops. */
+
+static void to_grey(const uint8_t *__restrict rgb, uint8_t *__restrict grey, ptrdiff_t count)
+{
+    for (ptrdiff_t i = 0; i < count; i++)
+        grey[i] = (uint8_t)((9798 * rgb[3 * i] + 19235 * rgb[3 * i + 1] + 3735 * rgb[3 * i + 2] +
+                             16384) >> 15);
+}
+
+static void to_chroma(const uint8_t *__restrict rgb, uint8_t *__restrict blue,
+                      uint8_t *__restrict red, ptrdiff_t count)
+{
+    for (ptrdiff_t i = 0; i < count; i++) {
+        const int r = rgb[3 * i], g = rgb[3 * i + 1], b = rgb[3 * i + 2];
+        blue[i] = (uint8_t)((uint16_t)(128 * b - 43 * r - 85 * g + 32895) >> 8);
+        red[i] = (uint8_t)((uint16_t)(128 * r - 107 * g - 21 * b + 32895) >> 8);
+    }
+}
+
+static void halve(const uint8_t *__restrict top, const uint8_t *__restrict bottom,
+                  uint8_t *__restrict out, ptrdiff_t count)
+{
+    for (ptrdiff_t i = 0; i < count; i++)
+        out[i] = (uint8_t)((top[2 * i] + top[2 * i + 1] + bottom[2 * i] + bottom[2 * i + 1] + 2) >> 2);
+}
+
+static void average(const uint8_t *a, const uint8_t *b, uint8_t *out, ptrdiff_t count)
+{
+    ptrdiff_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        store(out + i, mean(load(a + i), load(b + i)));
+    for (; i < count; i++)
+        out[i] = (uint8_t)((a[i] + b[i] + 1) >> 1);
+}
+
+static void distance(const uint8_t *a, const uint8_t *b, uint8_t *out, ptrdiff_t count)
+{
+    ptrdiff_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+        store(out + i, gap(load(a + i), load(b + i)));
+    for (; i < count; i++)
+        out[i] = (uint8_t)(a[i] > b[i] ? a[i] - b[i] : b[i] - a[i]);
+}
+
+static void compare(const uint8_t *const *nine_rows, uint8_t *codes, ptrdiff_t count)
+{
+    const uint8_t *rows[9]; /* A copy, which the stores below cannot alias. */
+    memcpy(rows, nine_rows, sizeof rows);
+    ptrdiff_t i = 0;
+    for (; i + LANES <= count; i += LANES) {
+        const bytes centre = load(rows[0] + i);
+        bytes code = zeros();
+        for (int bit = 0; bit < 8; bit++)
+            code = with_bit(code, bit, load(rows[bit + 1] + i), centre);
+        store(codes + i, code);
+    }
+    for (; i < count; i++) {
+        unsigned code = 0;
+        for (int bit = 0; bit < 8; bit++)
+            code |= (unsigned)(rows[bit + 1][i] >= rows[0][i]) << bit;
+        codes[i] = (uint8_t)code;
+    }
+}

@@ -1,0 +1,61 @@
+/* The kernels that exist once for each instruction set. All sets give identical results. */
+#ifndef BL_KERNELS_H
+#define BL_KERNELS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(__x86_64__) || defined(_M_X64)
+#define BL_X86
+#elif defined(__aarch64__) || defined(_M_ARM64)
+#define BL_ARM
+#endif
+
+#define BL_WIDEST_VECTOR 64
+#define BL_WIDEST_REGION 2048
+
+typedef struct {
+    const uint8_t *pixels; /* Rows without gaps. */
+    ptrdiff_t width, height;
+} bl_image;
+
+/* A rectangle of a resized image. It may leave the image, whose edge is then repeated. */
+typedef struct {
+    double ratio_x, ratio_y; /* Source pixels for each resized pixel. */
+    ptrdiff_t x, y, width, height;
+} bl_region;
+
+/* Pixel (x, y) goes to plane (y % step) * step + x % step, at (x / step, y / step).
+   With a step of 2, up to BL_WIDEST_VECTOR bytes past each row are overwritten. */
+typedef struct {
+    uint8_t *first;
+    ptrdiff_t step, stride, plane_size;
+} bl_phases;
+
+/* Weak classifiers that compare eight bytes with a ninth and look the code up in a table. */
+typedef struct {
+    const int32_t *offsets; /* Nine for each, centre first, from the window's lane. */
+    const int8_t *tables;   /* 256 for each. */
+    const int32_t *thresholds;
+    ptrdiff_t length;
+    ptrdiff_t narrow_length; /* Up to here, scores and thresholds fit in 16 bits. */
+} bl_head;
+
+typedef struct {
+    const char *name;
+    void (*to_grey)(const uint8_t *rgb, uint8_t *grey, ptrdiff_t count);
+    void (*to_chroma)(const uint8_t *rgb, uint8_t *blue, uint8_t *red, ptrdiff_t count);
+    void (*halve)(const uint8_t *top, const uint8_t *bottom, uint8_t *out, ptrdiff_t count);
+    void (*resample)(const bl_image *image, const bl_region *region, const bl_phases *out);
+    void (*average)(const uint8_t *a, const uint8_t *b, uint8_t *out, ptrdiff_t count);
+    void (*distance)(const uint8_t *a, const uint8_t *b, uint8_t *out, ptrdiff_t count);
+    void (*compare)(const uint8_t *const *nine_rows, uint8_t *codes, ptrdiff_t count);
+    /* Reads whole vectors, so past count. Returns how many lanes pass every threshold. */
+    ptrdiff_t (*scan)(const uint8_t *planes, const bl_head *head, ptrdiff_t count,
+                      int32_t *hit_lanes, int32_t *hit_scores);
+} bl_kernels;
+
+/* Fills found with the sets that this CPU can run, slowest first, and returns their number. */
+int bl_supported_kernels(const bl_kernels *found[4]);
+
+#endif
