@@ -1,0 +1,107 @@
+"""All that a plugin may import. docs/plugins.md is the guide."""
+
+from pathlib import Path
+
+from boostlocal.core.arrays import Array, Bytes, Floats, Size
+from boostlocal.core.blocks import Channel
+from boostlocal.plugin.base import Plugin, PluginError
+from boostlocal.plugin.boosters import Booster, Problem, Targets
+from boostlocal.plugin.comparisons import ComparisonFeatureType
+from boostlocal.plugin.criteria import Criterion, Evidence
+from boostlocal.plugin.features import (
+    Context,
+    Feature,
+    FeatureType,
+    NativeFeatureType,
+    Region,
+    Response,
+    as_bins,
+    check_regions,
+    check_rows,
+    random_regions,
+)
+from boostlocal.plugin.hooks import hookimpl
+from boostlocal.plugin.learners import (
+    TABLE_UNIT,
+    Evaluator,
+    Learner,
+    State,
+    Weak,
+    bin_scores,
+    check_state,
+    evaluator_of,
+    only_feature,
+    project,
+)
+from boostlocal.plugin.mappings import Mapping
+from boostlocal.plugin.methods import Method
+from boostlocal.plugin.planes import GREY, BlockMeans, Images, Integral, Plane
+from boostlocal.plugin.registry import every, find, register, unregister
+from boostlocal.plugin.rounds import Candidate, Round
+from boostlocal.plugin.samples import Samples
+from boostlocal.plugin.windows import Batch, Windows
+
+__all__ = [
+    "GREY",
+    "TABLE_UNIT",
+    "Array",
+    "Batch",
+    "BlockMeans",
+    "Booster",
+    "Bytes",
+    "Candidate",
+    "Channel",
+    "ComparisonFeatureType",
+    "Context",
+    "Criterion",
+    "Evaluator",
+    "Evidence",
+    "Feature",
+    "FeatureType",
+    "Floats",
+    "Images",
+    "Integral",
+    "Learner",
+    "Mapping",
+    "Method",
+    "NativeFeatureType",
+    "Plane",
+    "Plugin",
+    "PluginError",
+    "Problem",
+    "Region",
+    "Response",
+    "Round",
+    "Samples",
+    "Size",
+    "State",
+    "Targets",
+    "Weak",
+    "Windows",
+    "as_bins",
+    "bin_scores",
+    "check_regions",
+    "check_rows",
+    "check_state",
+    "evaluator_of",
+    "every",
+    "find",
+    "get_cython_include",
+    "get_include",
+    "hookimpl",
+    "only_feature",
+    "project",
+    "random_regions",
+    "register",
+    "unregister",
+]
+
+
+def get_include() -> str:
+    """The folder that holds boostlocal.h, for a compiled plugin's `include_dirs`."""
+    return str(Path(__file__).parent / "include")
+
+
+def get_cython_include() -> str:
+    """The folder for cythonize's `include_path`, in which boostlocal.plugin.capi is found."""
+    return str(Path(__file__).parents[2])

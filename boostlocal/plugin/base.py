@@ -1,0 +1,33 @@
+"""What all five kinds of plugin have in common."""
+
+from typing import ClassVar
+
+
+class PluginError(ValueError):
+    """A plugin is missing, clashes with another, or broke its contract."""
+
+
+class Plugin:
+    """A named, stateless part of the method. One instance serves every thread and model.
+
+    Attributes
+    ----------
+    name
+        What users type, and what model files record.
+    version
+        Raise it when stored parameters would be read differently. A model that was saved with
+        another version is refused, unless `reads_versions` lists that version.
+    """
+
+    kind: ClassVar[str]
+    name: str
+    version: int = 1
+    reads_versions: tuple[int, ...] = ()
+
+    @property
+    def summary(self) -> str:
+        """One line for `boostlocal plugins`; by default the docstring's first."""
+        return (self.__doc__ or "").strip().partition("\n")[0]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name!r}"

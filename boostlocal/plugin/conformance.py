@@ -1,0 +1,215 @@
+"""The conformance kit. In a test of yours, call `check(plugin)` for each plugin that you offer."""
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from boostlocal.core.arrays import Array, Bytes, Size
+from boostlocal.plugin import registry
+from boostlocal.plugin.base import Plugin
+from boostlocal.plugin.boosters import Booster, Problem
+from boostlocal.plugin.criteria import Criterion, Evidence
+from boostlocal.plugin.features import Context, Feature, FeatureType, Response
+from boostlocal.plugin.learners import TABLE_UNIT, Learner, evaluator_of
+from boostlocal.plugin.mappings import Mapping
+from boostlocal.plugin.methods import Method
+from boostlocal.plugin.planes import Images
+from boostlocal.plugin.probes import PROBES, Comparing
+from boostlocal.plugin.rounds import Round
+from boostlocal.plugin.samples import Samples
+from boostlocal.plugin.windows import Windows
+
+_COUNT = 120
+
+
+def check(plugin: Plugin) -> None:
+    """Raise AssertionError, naming the broken promise, unless the plugin keeps its contract."""
+    registry.Registry().add(plugin, "the conformance kit")
+    _require(plugin, bool(plugin.summary), "have a docstring or a summary")
+    if isinstance(plugin, FeatureType):
+        width, height = plugin.smallest_window
+        for window in ((width, height), (width + 21, height + 12), (width + 6, height + 37)):
+            _check_feature_type(plugin, window)
+    elif isinstance(plugin, Learner):
+        for kind in plugin.accepts:
+            _check_learner(plugin, PROBES[kind])
+    elif isinstance(plugin, Mapping):
+        _check_mapping(plugin)
+    elif isinstance(plugin, Criterion):
+        _check_criterion(plugin)
+    elif isinstance(plugin, Booster):
+        _check_booster(plugin)
+
+
+def _require(plugin: Plugin, holds: object, promise: str) -> None:
+    if not holds:
+        raise AssertionError(f"{plugin} must {promise}")
+
+
+def _crops(window: Size, margin: int) -> tuple[Bytes, Array]:
+    """Noise in colour, and labels; the positives show a bright disc."""
+    rng = np.random.default_rng(0)
+    width, height = window[0] + 2 * margin, window[1] + 2 * margin
+    labels = np.repeat(np.int8([1, -1]), _COUNT // 2)
+    crops = rng.integers(0, 120, (_COUNT, 3, height, width), np.uint8)
+    y, x = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]  # type: ignore[misc]
+    crops[labels > 0] += np.uint8(120) * (x**2 + y**2 < 0.4)
+    return crops, labels
+
+
+def _context(crops: Bytes, margin: int, colour: bool = True) -> Context:
+    positives = Windows.of_crops(crops[: _COUNT // 2, : 3 if colour else 1], margin)
+    size = positives.size
+    return Context(size, (0, 0, *size), np.random.default_rng(1), colour, positives)
+
+
+def _problem(labels: Array, booster: Booster | None = None) -> Problem:
+    booster = booster or registry.find(Booster, "real")
+    scores = np.random.default_rng(2).normal(0, 0.3, len(labels))
+    return Problem(labels, booster.weigh(scores, labels), booster, 1 / len(labels), 0.5)
+
+
+def _check_feature_type(kind: FeatureType, window: Size) -> None:
+    crops, _ = _crops(window, kind.halo)
+    context = _context(crops, kind.halo)
+    rows = kind.propose(context, 24)
+    _require(kind, rows.ndim == 2 and len(rows), f"propose rows in a window of {window}")
+    _require(kind, rows.dtype in (np.int32, np.float32), "propose int32 or float32")
+    again = kind.propose(_context(crops, kind.halo), 24)
+    _require(kind, np.array_equal(rows, again), "take its randomness from context.rng alone")
+    corner = Context(window, (window[0] - 2, 0, 2, 2), context.rng, True, context.positives)
+    squeezed = kind.propose(corner, 4)
+    _require(kind, len(squeezed), "propose its smallest features near a region that is too small")
+    rows = np.concatenate([rows, squeezed, kind.neighbours(rows[0], context, 8)])
+    kind.validate(rows, window)
+    for name, values in (("cost", kind.cost(rows)), ("diversity", kind.diversity(rows))):
+        _require(kind, values.shape == (len(rows),) and (values >= 0).all(), f"give each a {name}")
+    planes = {plane for row in rows for plane in kind.planes(row)}
+    _require(kind, all(plane.halo <= kind.halo for plane in planes), "declare its planes' halo")
+    grey = kind.propose(_context(crops, kind.halo, colour=False), 24)
+    in_colour = any(plane.colour for row in grey for plane in kind.planes(row))
+    _require(kind, not in_colour, "read chroma only if context.colour")
+    _check_responses(kind, rows, crops)
+    _check_refusals(kind, rows, crops)
+    picture = Image.new("RGB", (8 * window[0], 8 * window[1]))
+    for row in rows:
+        kind.draw(row, ImageDraw.Draw(picture), 8)
+    _require(kind, picture.getbbox(), "draw its features")
+
+
+def _check_responses(kind: FeatureType, rows: Array, crops: Bytes) -> None:
+    windows = Windows.of_crops(crops, kind.halo)
+    responses = windows.responses(kind, rows)
+    _require(kind, not kind.response.non_negative or responses.min() >= 0, "be non-negative")
+    alone = Windows.of_crops(crops[5:6], kind.halo).responses(kind, rows[-1:])
+    _require(kind, np.array_equal(alone[0, 0], responses[-1, 5]), "respond alike in any batch")
+    trained = Samples(crops, kind.halo).responses(kind, rows)
+    _require(kind, np.array_equal(trained, responses), "respond as its comparisons describe")
+    for level in (0, 255):
+        Windows.of_crops(np.full_like(crops[:2], level), kind.halo).responses(kind, rows)
+
+    # What lies beyond a feature's declared halo is replaced by other noise.
+    _, _, height, width = crops.shape
+    for row, expected in zip(rows[:8], responses, strict=False):
+        spare = kind.halo - max((plane.halo for plane in kind.planes(row)), default=0)
+        scene = np.random.default_rng(3).integers(0, 256, (8, 3, height + 9, width + 14), np.uint8)
+        inner = crops[:8, :, spare : height - spare, spare : width - spare]
+        scene[:, :, 3 + spare : 3 + height - spare, 5 + spare : 5 + width - spare] = inner
+        x, y = np.full(8, 5 + kind.halo), np.full(8, 3 + kind.halo)
+        moved = Windows(Images(scene), np.arange(8), x, y, windows.size).responses(kind, row[None])
+        same = np.array_equal(moved[0], expected[:8])
+        _require(kind, same, "give exactly the same response wherever the window lies")
+
+
+def _check_refusals(kind: FeatureType, rows: Array, crops: Bytes) -> None:
+    """Whatever `validate` lets through must work, since a model file can hold anything."""
+    windows = Windows.of_crops(crops[:3], kind.halo)
+
+    def accepts(damaged: Array) -> bool:
+        try:
+            kind.validate(damaged, windows.size)
+        except ValueError:
+            return False
+        windows.responses(kind, damaged)
+        return True
+
+    _require(kind, not accepts(rows[:1, :0]), "refuse a row without parameters")
+    for column in range(min(rows.shape[1], 64)):
+        for value in (-(2**31), -1, 0, 1000, 2**31 - 1):
+            damaged = rows[:1].copy()
+            damaged[0, column] = value
+            accepts(damaged)
+
+
+def _check_learner(learner: Learner, probe: FeatureType) -> None:
+    crops, labels = _crops((16, 16), probe.halo)
+    samples, problem = Samples(crops, probe.halo), _problem(labels)
+    method = Method((probe,), (learner,), problem.booster, registry.find(Criterion, "z"))
+    first, second = (
+        Round(method, samples, problem, _context(crops, probe.halo), threads=threads).choose()
+        for threads in (1, 2)
+    )
+    weak, outputs = first.weak, first.outputs
+    _require(learner, np.array_equal(outputs, second.outputs), "fit alike at any thread count")
+    for part in weak.walk():
+        part.learner.validate(part)
+        arrays = all(
+            isinstance(a, np.ndarray) and a.dtype.kind in "iuf" for a in part.state.values()
+        )
+        _require(learner, arrays, "keep its state in arrays of numbers")
+    loss = problem.weights @ np.exp(-labels * outputs)
+    _require(learner, loss < 0.97, "lower the loss on an easy problem")
+    scanned = evaluator_of([weak, weak])(Windows.of_crops(crops[7:90:9], probe.halo))
+    same = (scanned == np.float32(outputs[7:90:9])).all()
+    _require(learner, same, "give exactly the same output in any batch")
+    weak.evaluate(Windows.of_crops(np.zeros_like(crops[:2]), probe.halo))
+    table = learner.table(weak)
+    if table is not None and isinstance(probe, Comparing):
+        fused = table[samples.respond(weak.features[0])] * TABLE_UNIT
+        _require(learner, np.array_equal(fused, outputs), "predict what its table says")
+    try:
+        learner.validate(type(weak)(learner))
+    except ValueError:
+        return
+    _require(learner, False, "refuse an empty weak classifier")
+
+
+def _check_mapping(mapping: Mapping) -> None:
+    probe = PROBES["vector"]
+    crops, labels = _crops((16, 16), 0)
+    row = probe.propose(_context(crops, 0), 1)[0]
+    responses = Windows.of_crops(crops).responses(probe, row[None])[0]
+    responses[0] = 0
+    bases = mapping.bases(responses, _problem(labels), np.random.default_rng(0))
+    _require(mapping, np.ndim(bases) == 2 and len(bases), "give at least one basis")
+    _require(mapping, isinstance(mapping.response(probe.response), Response), "state its response")
+    for basis in np.asarray(bases, np.float32):
+        mapping.validate(basis, probe.response)
+        feature = Feature(probe, row, mapping, basis)
+        same = np.array_equal(feature.mapped(responses)[3:5], feature.mapped(responses[3:5]))
+        _require(mapping, same, "map each window by itself")
+
+
+def _check_criterion(criterion: Criterion) -> None:
+    labels = np.repeat(np.int8([1, -1]), _COUNT // 2)
+    bins = np.array([np.arange(_COUNT) % 2, labels > 0, np.zeros(_COUNT)], np.uint8)
+    evidence = Evidence(_problem(labels), bins, 2, np.full(3, 2.0), np.ones(3), 0.5)
+    for history in ([evidence], [evidence] * 3):
+        ranks = criterion.rank(history)
+        _require(criterion, np.shape(ranks) == (3,) and np.isfinite(ranks).all(), "rank each")
+        _require(
+            criterion, np.argmin(ranks) == 1, "prefer the candidate that separates the classes"
+        )
+
+
+def _check_booster(booster: Booster) -> None:
+    labels = np.int8([1, 1, 1, -1, -1, -1])
+    weights, values, pulls = booster.weigh(np.array([0, 2, -900, 0, -2, 900.0]), labels)
+    _require(booster, np.isfinite([weights, values]).all(), "stay finite on extreme scores")
+    _require(booster, weights.min() >= 0 and np.isclose(weights.sum(), 1), "give weights of sum 1")
+    _require(booster, np.abs(pulls).max() <= 1, "give pulls from -1 to 1")
+    problem = _problem(labels, booster)
+    masses = problem.masses(np.array([labels > 0, [0] * 6], np.uint8), 3)
+    outputs, (perfect, useless) = problem.outputs(masses), booster.loss(masses)
+    _require(booster, np.isfinite(outputs).all(), "give finite outputs, for empty bins too")
+    _require(booster, outputs[0, 0] < 0 < outputs[0, 1], "push each bin towards its class")
+    _require(booster, perfect < useless, "give separated classes the lower loss")

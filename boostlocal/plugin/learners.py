@@ -1,0 +1,180 @@
+"""Weak learners, and the weak classifiers that they make."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from boostlocal.core import _tallies
+from boostlocal.core.arrays import Array, Bytes
+from boostlocal.plugin.base import Plugin, PluginError
+from boostlocal.plugin.boosters import Problem
+from boostlocal.plugin.features import Feature, FeatureType, Response
+from boostlocal.plugin.windows import Batch
+
+if TYPE_CHECKING:
+    from boostlocal.plugin.rounds import Candidate, Round
+
+State = dict[str, Array]
+Evaluator = Callable[[Batch], Array]
+
+TABLE_UNIT = 1 / 64  # The score that one step of an int8 table stands for.
+SCORE_BINS = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Weak:
+    """A weak classifier: what a learner fitted to some features, or built from other `parts`."""
+
+    learner: "Learner"
+    features: tuple[Feature, ...] = ()
+    state: State = field(default_factory=dict)
+    parts: tuple["Weak", ...] = ()
+
+    def walk(self) -> Iterator["Weak"]:
+        """Itself, then its parts at every depth."""
+        yield self
+        for part in self.parts:
+            yield from part.walk()
+
+    def all_features(self) -> list[Feature]:
+        return [feature for weak in self.walk() for feature in weak.features]
+
+    def evaluate(self, batch: Batch) -> Array:
+        """Its float32 output on each window."""
+        return evaluator_of([self])(batch)[0]
+
+
+class Learner(Plugin, ABC):
+    """Fits weak classifiers. For one feature each, write `fit`, `predict` and `validate`.
+
+    A learner that combines features overrides `search` and `evaluator` instead.
+
+    Attributes
+    ----------
+    accepts
+        The kinds of response that it can use.
+    default_for
+        The kinds for which it serves when the user names no learner that can.
+    """
+
+    kind = "learner"
+    accepts: tuple[str, ...]
+    default_for: tuple[str, ...] = ()
+
+    def fit(self, responses: Array, response: Response, problem: Problem) -> State:
+        """Fit one feature's responses (samples[, size]). The state holds arrays only."""
+        raise NotImplementedError(f"{self} does not fit single features")
+
+    def predict(self, state: State, responses: Array) -> Array:
+        """Give each window's output. It must not depend on the other windows in the batch."""
+        raise NotImplementedError(f"{self} does not predict from single features")
+
+    @abstractmethod
+    def validate(self, weak: Weak) -> None:
+        """Raise ValueError unless a weak classifier that a file supplied is safe to evaluate."""
+
+    def partition(
+        self, responses: Array, response: Response, problem: Problem
+    ) -> tuple[Bytes, int]:
+        """Bin the samples as each candidate would, so that a criterion can rank them.
+
+        `responses` has shape (candidates, samples[, size]). Gives the bins (candidates, samples)
+        and their number. The default fits every candidate; override it to be quicker.
+        """
+        outputs = [
+            checked_outputs(self, self.predict(self.fit(one, response, problem), one), len(one))
+            for one in responses
+        ]
+        return bin_scores(np.array(outputs)), SCORE_BINS
+
+    def search(self, round_: "Round", feature_types: Sequence[FeatureType]) -> "Candidate":
+        """Find this round's best weak classifier on any of these feature types."""
+        return min((round_.best(kind, self) for kind in feature_types), key=lambda best: best.rank)
+
+    def evaluator(self, weaks: Sequence[Weak]) -> Evaluator:
+        """Prepare a function that gives these weak classifiers' outputs (weaks, windows)."""
+        features = [weak.features[0] for weak in weaks]
+
+        def evaluate(batch: Batch) -> Array:
+            pairs = zip(weaks, batch.respond_all(features), strict=True)
+            return np.array([self.predict(weak.state, responses) for weak, responses in pairs])
+
+        return evaluate
+
+    def table(self, weak: Weak) -> Array | None:
+        """If the output is a table of one code, its 256 int8 in TABLE_UNIT, for the fused kernel."""
+        return None
+
+
+def evaluator_of(weaks: Sequence[Weak]) -> Evaluator:
+    """Prepare a function that gives checked float32 outputs (weaks, windows), for any learners."""
+    groups: dict[Learner, list[int]] = {}
+    for position, weak in enumerate(weaks):
+        groups.setdefault(weak.learner, []).append(position)
+    prepared = [
+        (learner, rows, learner.evaluator([weaks[row] for row in rows]))
+        for learner, rows in groups.items()
+    ]
+
+    def evaluate(batch: Batch) -> Array:
+        outputs = np.empty((len(weaks), len(batch)), np.float32)
+        if len(batch):
+            for learner, rows, evaluate_group in prepared:
+                outputs[rows] = checked_outputs(
+                    learner, evaluate_group(batch), len(rows), len(batch)
+                )
+        return outputs
+
+    return evaluate
+
+
+def checked_outputs(learner: Learner, outputs: Array, *shape: int) -> Array:
+    if np.shape(outputs) != shape:
+        raise PluginError(f"{learner} gave outputs of shape {np.shape(outputs)}; expected {shape}")
+    if not np.isfinite(outputs).all():
+        raise PluginError(f"{learner} gave an output that is NaN or infinite")
+    return outputs
+
+
+def check_state(weak: Weak, **arrays: tuple[type[np.generic], tuple[int, ...]]) -> None:
+    """For `validate`: raise ValueError unless the state is these (dtype, shape) arrays."""
+    found = {name: (array.dtype, array.shape) for name, array in weak.state.items()}
+    wanted = {name: (np.dtype(dtype), shape) for name, (dtype, shape) in arrays.items()}
+    if found != wanted:
+        raise ValueError(f"the state should be {wanted}, but is {found}")
+
+
+def only_feature(weak: Weak) -> Feature:
+    """For `validate`: the one feature of a weak classifier, of a kind its learner accepts."""
+    if len(weak.features) != 1 or weak.parts:
+        raise ValueError("a weak classifier needs exactly one feature")
+    if weak.features[0].response.kind not in weak.learner.accepts:
+        raise ValueError(f"it cannot use the response of {weak.features[0].type}")
+    return weak.features[0]
+
+
+def bin_scores(scores: Array, count: int = SCORE_BINS) -> Bytes:
+    """Bin each row of numbers evenly between its least and its greatest."""
+    low = scores.min(axis=-1, keepdims=True)
+    span = np.maximum(scores.max(axis=-1, keepdims=True) - low, 1e-20)
+    return np.minimum((scores - low) / span * count, count - 1).astype(np.uint8)
+
+
+def project(vectors: Array, weights: Array) -> Array:
+    """Dot products of vectors (features, windows, size) with weights (features, size).
+
+    Unlike a matrix product, it rounds alike on every CPU and for every size of batch.
+    """
+    if vectors.ndim != 3 or weights.shape != (vectors.shape[0], vectors.shape[2]):
+        raise ValueError(f"cannot project vectors {vectors.shape} on weights {weights.shape}")
+    products = np.zeros(vectors.shape[:2], np.float32)
+    if vectors.size:
+        _tallies.project(
+            np.ascontiguousarray(vectors, np.float32),
+            np.ascontiguousarray(weights, np.float32),
+            products,
+        )
+    return products

@@ -1,0 +1,121 @@
+"""Planes: values for each pixel, computed once and shared by all features that name them."""
+
+import threading
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+
+from boostlocal.core import _pixels
+from boostlocal.core.arrays import Array, Bytes
+from boostlocal.core.blocks import SOURCE_OF, Block, Channel, recipe_for
+from boostlocal.plugin.base import PluginError
+
+
+class Plane(ABC):
+    """Subclass this as a frozen dataclass, so that equal planes are computed once."""
+
+    @property
+    def halo(self) -> int:
+        """How many pixels away a value may depend on, through other planes too."""
+        return 0
+
+    @property
+    def colour(self) -> bool:
+        """Whether chroma is read, through other planes too."""
+        return False
+
+    @abstractmethod
+    def compute(self, images: "Images") -> Array:
+        """Give an array (count, height, width, ...), or one larger each way for running sums.
+
+        Other planes come from `images.plane`. Values within `halo` of an image's edge are
+        never read.
+        """
+
+
+class Images:
+    """A stack of equal images (count, channels, height, width), with its planes so far."""
+
+    def __init__(self, pixels: Bytes) -> None:
+        self.pixels = pixels
+        self._planes: dict[Plane, Array] = {}
+        self._lock = threading.RLock()
+
+    def plane(self, plane: Plane) -> Array:
+        """The plane's values, C-contiguous. They are shared, so leave them unchanged."""
+        if plane not in self._planes:
+            with self._lock:
+                if plane not in self._planes:
+                    self._planes[plane] = self._compute(plane)
+        return self._planes[plane]
+
+    def _compute(self, plane: Plane) -> Array:
+        values = np.ascontiguousarray(plane.compute(self))
+        count, _, height, width = self.pixels.shape
+        if values.shape[:3] not in ((count, height, width), (count, height + 1, width + 1)):
+            raise PluginError(
+                f"plane {plane!r} has shape {values.shape} for {count} images of {width}x{height}"
+            )
+        return values
+
+
+@dataclass(frozen=True)
+class BlockMeans(Plane):
+    """uint8: the rounded mean of the block whose top left is each pixel.
+
+    Sides are powers of two. With the default sides, this is the channel itself.
+    """
+
+    channel: int = Channel.GREY
+    width: int = 1
+    height: int = 1
+
+    @property
+    def halo(self) -> int:
+        # A feature reads only blocks that lie wholly in its window.
+        return int(self.channel in (Channel.GRADIENT_X, Channel.GRADIENT_Y))
+
+    @property
+    def colour(self) -> bool:
+        return self.channel in (Channel.BLUE_CHROMA, Channel.RED_CHROMA)
+
+    def compute(self, images: Images) -> Bytes:
+        recipe = recipe_for(Block(self.channel, self.width, self.height))
+        if recipe is None:
+            return images.pixels[:, SOURCE_OF[Channel(self.channel)]]
+        part = images.plane(BlockMeans(*recipe.part))
+        first, second = (dx + dy * part.shape[2] for dx, dy in (recipe.first, recipe.second))
+        flat, means = part.reshape(-1), np.zeros_like(part)
+        # Shifting the flat stack wraps around the edges, where nothing is read.
+        if len(flat) > second - first:
+            target = means.reshape(-1)[-first : len(flat) - second]
+            _pixels.combine(flat, flat[second - first :], recipe.as_distance, target)
+        return means
+
+
+GREY = BlockMeans()
+
+
+@dataclass(frozen=True)
+class Integral(Plane):
+    """uint32 running sums of a uint8 or uint32 plane. They wrap, which cancels in a block."""
+
+    of: Plane = GREY
+
+    @property
+    def halo(self) -> int:
+        return self.of.halo
+
+    @property
+    def colour(self) -> bool:
+        return self.of.colour
+
+    def compute(self, images: Images) -> Array:
+        values = images.plane(self.of)
+        if values.ndim != 3 or values.dtype not in (np.uint8, np.uint32):
+            raise PluginError(f"Integral needs one uint8 or uint32 a pixel, unlike {self.of!r}")
+        count, height, width = values.shape
+        tables = np.empty((count, height + 1, width + 1), np.uint32)
+        _pixels.integrate(values, tables)
+        return tables

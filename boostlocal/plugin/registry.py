@@ -1,0 +1,105 @@
+"""Finds plugins: those behind the `boostlocal` entry points, and those registered by hand."""
+
+import threading
+import warnings
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any, NamedTuple
+
+import pluggy
+
+from boostlocal.plugin import hooks
+from boostlocal.plugin.base import Plugin, PluginError
+
+_BY_HAND = "this program"
+
+
+class Listing(NamedTuple):
+    plugin: Plugin
+    source: str
+
+
+class Registry:
+    """Plugins by kind and name. A name that two offer is an error when it is asked for."""
+
+    def __init__(self) -> None:
+        self._listings: dict[tuple[str, str], list[Listing]] = {}
+        self._lock = threading.RLock()
+        self._loaded = False
+
+    def add(self, plugin: Plugin, source: str) -> None:
+        name = getattr(plugin, "name", None)
+        if not isinstance(plugin, tuple(hooks.HOOK_OF)) or not isinstance(name, str):
+            raise PluginError(f"{plugin!r} is not a named instance of one of the five kinds")
+        if name != name.lower() or len(name.replace(",", " ").split()) != 1:
+            raise PluginError(f"a plugin's name is one word in lower case, unlike {name!r}")
+        self._listings.setdefault((plugin.kind, name), []).append(Listing(plugin, source))
+
+    def remove(self, plugin: Plugin) -> None:
+        listings = self._listings.get((plugin.kind, plugin.name), [])
+        listings[:] = [listing for listing in listings if listing.plugin is not plugin]
+
+    def listings(self, kind: str, name: str | None = None) -> list[Listing]:
+        with self._lock:
+            if not self._loaded:
+                for entry in sorted(entry_points(group=hooks.PROJECT), key=lambda e: e.value):
+                    self._load(entry)
+                self._loaded = True
+        if name is not None:
+            return list(self._listings.get((kind, name), []))
+        return [
+            one for key, all_ in sorted(self._listings.items()) if key[0] == kind for one in all_
+        ]
+
+    def _load(self, entry: EntryPoint) -> None:
+        # A manager for each entry point, so that a broken one leaves no trace.
+        manager = pluggy.PluginManager(hooks.PROJECT)
+        manager.add_hookspecs(hooks)
+        try:
+            manager.register(entry.load(), entry.name)
+            manager.check_pending()
+            offers = [getattr(manager.hook, hook)() for hook in hooks.HOOK_OF.values()]
+            for plugin in [plugin for results in offers for some in results for plugin in some]:
+                self.add(plugin, entry.dist.name if entry.dist else entry.value)
+        except Exception as error:
+            message = f"plugin {entry.name!r} ({entry.value}) failed to load: {error!r}"
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
+
+
+_REGISTRY = Registry()
+
+
+def register(*plugins: Plugin) -> None:
+    """Add plugins for this process, without packaging them."""
+    for plugin in plugins:
+        taken = _REGISTRY.listings(getattr(plugin, "kind", ""), getattr(plugin, "name", ""))
+        if taken:
+            raise PluginError(f"{plugin} is already offered by {taken[0].source}; rename it")
+        _REGISTRY.add(plugin, _BY_HAND)
+
+
+def unregister(*plugins: Plugin) -> None:
+    """Undo `register`."""
+    for plugin in plugins:
+        _REGISTRY.remove(plugin)
+
+
+def listings() -> list[Listing]:
+    """Every plugin with where it comes from, by kind and then by name."""
+    return [listing for base in hooks.HOOK_OF for listing in _REGISTRY.listings(base.kind)]
+
+
+def every(base: type[Plugin]) -> list[Any]:
+    """Every plugin of one kind, such as `FeatureType`, by name."""
+    return [listing.plugin for listing in _REGISTRY.listings(base.kind)]
+
+
+def find(base: type[Plugin], name: str) -> Any:
+    """The plugin of one kind, such as `FeatureType`, with this name."""
+    found = _REGISTRY.listings(base.kind, str(name).strip().lower())
+    if len(found) > 1:
+        sources = " and ".join(listing.source for listing in found)
+        raise PluginError(f"{found[0].plugin} is offered by both {sources}; uninstall one")
+    if not found:
+        known = ", ".join(plugin.name for plugin in every(base)) or "none"
+        raise PluginError(f"no {base.kind} plugin named {name!r} is installed; there are: {known}")
+    return found[0].plugin

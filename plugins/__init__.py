@@ -1,0 +1,1 @@
+"""The stronger features and learners of the thesis, built on the public plugin API alone."""
