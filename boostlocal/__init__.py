@@ -1,0 +1,41 @@
+"""Boosted object detectors on local features: quick to train, very fast on a CPU."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+try:
+    import_module("boostlocal.core._simd")
+except ModuleNotFoundError as error:
+    raise ImportError(
+        f"boostlocal was imported from {__path__[0]}, where its kernels are not compiled. "
+        "Run `pip install -e .` in this checkout, or start Python in another folder."
+    ) from error
+
+if TYPE_CHECKING:
+    from boostlocal.detection.detections import Detections as Detections
+    from boostlocal.detection.detector import Detector as Detector
+    from boostlocal.io.dataset import Dataset as Dataset
+    from boostlocal.loading import load as load
+    from boostlocal.training.train import train as train
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that detection does not wait for the trainer or the extras.
+_HOMES = {
+    "Dataset": "io.dataset",
+    "Detections": "detection.detections",
+    "Detector": "detection.detector",
+    "load": "loading",
+    "train": "training.train",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'boostlocal' has no attribute {name!r}")
+    return getattr(import_module(f"boostlocal.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

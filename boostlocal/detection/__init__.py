@@ -1,0 +1,1 @@
+"""From an image to boxes: pyramid, scan and merging."""

@@ -1,0 +1,253 @@
+"""The detector that users hold."""
+
+import math
+import numbers
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from boostlocal.core import pixels
+from boostlocal.core.arrays import Bytes, Floats
+from boostlocal.core.boxes import find_leaders
+from boostlocal.core.threads import thread_count
+from boostlocal.detection.detections import Detections
+from boostlocal.detection.refine import refined
+from boostlocal.detection.rotation import Turn
+from boostlocal.detection.scanner import RememberingScanner, Scanner
+from boostlocal.detection.tail import Tail
+from boostlocal.io import atomic, model_file
+from boostlocal.io.images import ImageLike, read_channels
+from boostlocal.model import Cascade, Model, Scan
+from boostlocal.plugin import Windows
+
+_RIVAL_OVERLAP = 0.3
+_RIVAL_CONTAINMENT = 0.65
+_CROPS_AT_ONCE = 256
+
+
+class Detector:
+    """Finds objects in images. It is immutable and picklable, and threads may share it."""
+
+    __slots__ = ("_colour", "_model", "_scanners")
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._colour = any(cascade.colour for cascade in model.cascades)
+        self._scanners = lru_cache(maxsize=4)(partial(_scanners_for, model))
+        self._scanners(model.scan)
+
+    @property
+    def model(self) -> Model:
+        return self._model
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(cascade.label for cascade in self._model.cascades))
+
+    @property
+    def threshold(self) -> float:
+        """The working point: the least score that `detect` reports by default."""
+        return self._model.threshold
+
+    def detect(
+        self,
+        image: ImageLike,
+        *,
+        threshold: float | None = None,
+        min_size: float | None = None,
+        max_size: float | None = None,
+        n_threads: int | None = None,
+        step: int | None = None,
+        scale_factor: float | None = None,
+        angles: Sequence[float] | None = None,
+        merge: bool = True,
+    ) -> Detections:
+        """Find the objects in one image.
+
+        Parameters
+        ----------
+        image
+            A grey, RGB or RGBA array, a Pillow image, or the path of an image file.
+        threshold
+            The least score to report. None is the model's working point, and -math.inf gives
+            every survivor of the cascade.
+        min_size, max_size
+            The range of the object's shorter side, in pixels. By default it runs from the
+            model's own smallest size up. No size under half the model's window is scanned.
+        n_threads
+            None uses every core. The result does not depend on it.
+        step, scale_factor, angles
+            Override the model's pixels between windows, ratio between sizes, and clockwise
+            rotations to search in degrees.
+        merge
+            If false, give each window that passes, unclipped and with the cascade's own score.
+            `threshold` then applies to that score, and None keeps them all.
+        """
+        _check_sizes(min_size, max_size)
+        if threshold is None:
+            threshold = self.threshold if merge else -math.inf
+        if not isinstance(threshold, numbers.Real) or math.isnan(threshold):
+            raise ValueError(f"threshold must be a number or None, got {threshold!r}")
+        scan, threads = self._scan_with(step, scale_factor, angles), thread_count(n_threads)
+        channels = read_channels(image, self._colour)
+        found = Detections.joined(
+            [
+                self._search(channels, scan, angle, (min_size, max_size), threads, merge)
+                for angle in scan.angles
+            ]
+        )
+        found = found[np.argsort(-found.scores, kind="stable")]
+        found = found[found.scores >= threshold]
+        if merge and len(found):
+            if self._scanners(scan)[0].style.suppresses:
+                found = _without_rivals(found)
+            height, width = channels.shape[1:]
+            found = replace(found, xyxy=found.xyxy.clip(0, (width, height, width, height)))
+        return found
+
+    def detect_many(
+        self,
+        images: Iterable[ImageLike],
+        *,
+        n_threads: int | None = None,
+        scheduler: str | None = None,
+        **options: Any,
+    ) -> Iterator[Detections | Exception]:
+        """Yield `detect(image, **options)` for each image, in order.
+
+        An image that cannot be read yields its error instead, so the other results are kept.
+        Images are shared out through joblib: to threads, or to the Dask cluster whose scheduler
+        is at the address `scheduler`, where each worker opens the paths itself.
+        """
+        from boostlocal.detection.many import detect_each
+
+        self.detect(np.zeros((1, 1), np.uint8), **options)  # Refuses bad options at once.
+        return detect_each(self.detect, images, thread_count(n_threads), scheduler, options)
+
+    def score_crops(
+        self, crops: Iterable[ImageLike], *, box: Sequence[float] | None = None
+    ) -> Floats:
+        """Score each crop as one window, on the scale of `detect(merge=False)`.
+
+        The object fills each crop, or lies at `box` (x, y, width, height) in it. A crop that
+        the model's cascades all reject gets minus infinity.
+        """
+        images = [read_channels(crop, self._colour) for crop in crops]
+        if not all(image.size for image in images):
+            raise ValueError("a crop is empty")
+        if box is not None and not (len(box) == 4 and np.isfinite(box).all() and min(box[2:]) > 0):
+            raise ValueError(f"box must be (x, y, width, height) with an area, got {box}")
+        best = np.full(len(images), -math.inf)
+        for cascade in self._model.cascades:
+            tail = Tail(cascade)
+            for start in range(0, len(images), _CROPS_AT_ONCE):
+                part = slice(start, start + _CROPS_AT_ONCE)
+                patches = [
+                    windows_around(image, cascade, _as_corners(box, image))
+                    for image in images[part]
+                ]
+                windows = Windows.of_crops(np.concatenate(patches), cascade.halo)
+                best[part] = np.maximum(best[part], tail.scores(windows))
+        return best
+
+    def save(self, path: atomic.PathLike) -> None:
+        """Write the model file. A failure leaves any file that is there unchanged."""
+        atomic.write_bytes(path, model_file.encode(self._model))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return from_bytes, (model_file.encode(self._model),)
+
+    def __repr__(self) -> str:
+        count = sum(len(cascade.weaks) for cascade in self._model.cascades)
+        return f"<Detector of {', '.join(self.labels)}: {count} weak classifiers>"
+
+    def _scan_with(
+        self, step: int | None, scale_factor: float | None, angles: Sequence[float] | None
+    ) -> Scan:
+        own = self._model.scan
+        if step is None and scale_factor is None and angles is None:
+            return own
+        fields = msgspec.structs.asdict(own)
+        turns = None if angles is None else tuple(map(float, angles))
+        asked = {"step": step, "scale_factor": scale_factor, "angles": turns}
+        return Scan(**fields | {name: value for name, value in asked.items() if value is not None})
+
+    def _search(
+        self,
+        channels: Bytes,
+        scan: Scan,
+        angle: float,
+        sizes: tuple[float | None, float | None],
+        threads: int,
+        merge: bool,
+    ) -> Detections:
+        """What every cascade finds at one angle."""
+        turn = Turn(channels.shape[:0:-1], angle) if angle and channels.size else None  # type: ignore[arg-type]
+        upright = turn.apply(channels) if turn else channels
+        scanners = self._scanners(scan)
+        plans = [scanner.plan((upright.shape[2], upright.shape[1]), *sizes) for scanner in scanners]
+        octaves = pixels.octaves_of(upright, max(plan.last_octave for plan in plans))
+        parts = []
+        for view, (scanner, plan) in enumerate(zip(scanners, plans, strict=True)):
+            cascade, hits = scanner.cascade, scanner.run(octaves, plan, threads)
+            hits = hits.take(np.lexsort((hits.x, hits.y, hits.level, -hits.score)))
+            xyxy, scores = scanner.style.boxes(cascade, plan, hits), hits.score
+            if merge and len(scores):
+                xyxy, scores = scanner.style.merge(cascade, scan, xyxy, scores)
+                if cascade.refiner is not None:
+                    xyxy = refined(upright, xyxy, cascade.refiner)
+            if turn:
+                xyxy, inside = turn.restore(xyxy)
+                xyxy, scores = xyxy[inside], scores[inside]
+            same = (np.full(len(scores), value) for value in (cascade.label, float(angle), view))
+            parts.append(Detections(xyxy, scores, *same))
+        return Detections.joined(parts)
+
+
+def from_bytes(content: bytes) -> Detector:
+    """Stored pickles name this function, so it stays where it is."""
+    return Detector(model_file.decode(content))
+
+
+def windows_around(channels: Bytes, cascade: Cascade, xyxy: Floats) -> Bytes:
+    """The cascade's window, with its halo, around each object's box."""
+    x, y, width, height = cascade.box
+    scales = (xyxy[:, 2:] - xyxy[:, :2]) / (width, height)
+    corners = xyxy[:, :2] - scales * (x, y)
+    windows = np.hstack([corners, corners + scales * cascade.window])
+    return pixels.cut_boxes(channels, windows, cascade.window, cascade.halo)
+
+
+def _as_corners(box: Sequence[float] | None, channels: Bytes) -> Floats:
+    x, y, width, height = (0, 0, channels.shape[2], channels.shape[1]) if box is None else box
+    return np.array([[x, y, x + width, y + height]], float)
+
+
+def _scanners_for(model: Model, scan: Scan) -> list[Scanner]:
+    return [RememberingScanner(cascade, scan) for cascade in model.cascades]
+
+
+def _without_rivals(found: Detections) -> Detections:
+    """Drop each detection that overlaps a better one of its label."""
+    kept = np.zeros(len(found), bool)
+    for label in set(found.labels.tolist()):
+        rows = np.flatnonzero(found.labels == label)
+        leaders = find_leaders(found.xyxy[rows], _RIVAL_OVERLAP, _RIVAL_CONTAINMENT)
+        kept[rows[leaders]] = True
+    return found[kept]
+
+
+def _check_sizes(min_size: float | None, max_size: float | None) -> None:
+    for name, size in (("min_size", min_size), ("max_size", max_size)):
+        if size is not None and not isinstance(size, numbers.Real):
+            raise TypeError(f"{name} is one number, the object's shorter side; got {size!r}")
+    if min_size is not None and not 0 <= min_size < math.inf:
+        raise ValueError(f"min_size must be 0 or more pixels, got {min_size}")
+    if max_size is not None and not max_size > 0:
+        raise ValueError(f"max_size must be above 0 pixels, or None for no limit; got {max_size}")
+    if min_size is not None and max_size is not None and min_size > max_size:
+        raise ValueError(f"min_size {min_size} is above max_size {max_size}; swap or change them")

@@ -1,0 +1,143 @@
+"""Which windows of an image are scanned, and how they are shared out in tiles."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from boostlocal.core.arrays import Array, Floats, Size
+from boostlocal.model import Cascade, Scan
+
+SMALLEST_SCALE = 0.5
+# An object that fills the image is still found when the nearest level is a little too small.
+_LARGEST_SHARE = 1.1
+
+
+class Level(NamedTuple):
+    """The image shrunk by `scale`: halved `octave` times, then resized by the two ratios.
+
+    Windows have their top left corners on a grid of `columns` by `rows`, `step` apart, from (x, y).
+    """
+
+    octave: int
+    ratio_x: float
+    ratio_y: float
+    scale: float
+    step: int
+    x: int
+    y: int
+    columns: int
+    rows: int
+
+
+class Hits(NamedTuple):
+    """Windows that are still alive: their level, their corner on it, and their score."""
+
+    level: Array
+    x: Array
+    y: Array
+    score: Floats
+
+    @classmethod
+    def joined(cls, parts: Sequence["Hits"]) -> "Hits":
+        if len(parts) == 1:
+            return parts[0]
+        if not parts:
+            return cls(*np.empty((3, 0), np.int32), np.empty(0))  # type: ignore[call-arg]
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def take(self, rows: Array) -> "Hits":
+        return Hits(*(column[rows] for column in self))
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Levels as rows of `Level`'s fields, and tiles as rows of (level, x, y, columns, rows)."""
+
+    levels: Floats
+    tiles: Array
+
+    @classmethod
+    def tiled(cls, levels: Sequence[Level], tile_shape: Callable[[Level], Size]) -> "Plan":
+        """Cut each level into nearly equal tiles of at most `tile_shape` columns and rows."""
+        tiles = []
+        for index, level in enumerate(levels):
+            most_columns, most_rows = tile_shape(level)
+            across = _even_parts(level.columns, most_columns)
+            tiles += [
+                (index, level.x + left * level.step, level.y + top * level.step, columns, rows)
+                for top, rows in _even_parts(level.rows, most_rows)
+                for left, columns in across
+            ]
+        return cls(
+            np.array(levels, np.float64).reshape(-1, len(Level._fields)),
+            np.array(tiles, np.int32).reshape(-1, 5),
+        )
+
+    @property
+    def last_octave(self) -> int:
+        return int(self.levels[:, 0].max(initial=0))
+
+    @property
+    def scales(self) -> Floats:
+        return self.levels[:, 3]
+
+    @property
+    def steps(self) -> Array:
+        return self.levels[:, 4].astype(np.int32)
+
+    @property
+    def window_count(self) -> int:
+        return int(self.levels[:, -2] @ self.levels[:, -1])
+
+    def windows_of(self, tiles: Array) -> Hits:
+        """Every window of some tiles, with a score of zero."""
+        parts = []
+        for level, x, y, columns, rows in tiles.tolist():
+            down, across = np.divmod(np.arange(columns * rows, dtype=np.int32), columns)
+            step = int(self.levels[level, 4])
+            where = np.full_like(down, level), x + across * step, y + down * step
+            parts.append(Hits(*where, np.zeros(len(down))))
+        return Hits.joined(parts)
+
+
+def levels_for(
+    cascade: Cascade, scan: Scan, image: Size, min_size: float | None, max_size: float | None
+) -> list[Level]:
+    """Levels from the smallest object size up, until the object no longer fits the image."""
+    box_x, box_y, box_width, box_height = cascade.box
+    unit = min(box_width, box_height)
+    largest = _LARGEST_SHARE * min(image[0] / box_width, image[1] / box_height)
+    if min_size is None:
+        if image[0] < box_width or image[1] < box_height:
+            return []
+        min_size = min(cascade.min_size, max_size or math.inf)
+    if max_size is not None:
+        largest = min(largest, max_size / unit * (1 + 1e-9))
+    levels = []
+    scale = max(min_size / unit, SMALLEST_SCALE)
+    while scale <= largest:
+        octave = min(max(math.floor(math.log2(scale)), 0), min(image).bit_length() - 1)
+        x, columns = _grid(image[0] / scale, box_x, box_width, scan)
+        y, rows = _grid(image[1] / scale, box_y, box_height, scan)
+        ratio = scale / 2**octave
+        levels.append(Level(octave, ratio, ratio, scale, scan.step, x, y, columns, rows))
+        scale *= scan.scale_factor
+    return levels
+
+
+def _grid(extent: float, box_start: float, box_length: float, scan: Scan) -> tuple[int, int]:
+    """The first position and the number of positions along one axis, centred on the image."""
+    travel = max(extent - box_length * (1 - 2 * scan.overhang), 0)
+    count = int(travel / scan.step) + 1
+    middle = (extent - box_length) / 2 - box_start
+    return round(middle - (count - 1) * scan.step / 2), count
+
+
+def _even_parts(total: int, most: int) -> list[tuple[int, int]]:
+    if total < 1:
+        return []
+    size = -(-total // -(-total // most))
+    return [(start, min(size, total - start)) for start in range(0, total, size)]

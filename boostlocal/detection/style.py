@@ -1,0 +1,53 @@
+"""Our own rules for placing windows, and for turning those that pass into detections."""
+
+import math
+
+import numpy as np
+
+from boostlocal.core.arrays import Floats, Size
+from boostlocal.core.boxes import find_leaders
+from boostlocal.detection.head import Head, means_head
+from boostlocal.detection.pyramid import Hits, Level, Plan, levels_for
+from boostlocal.model import Cascade, Scan
+
+_SAME_OBJECT = 0.4
+_LEAST_EVIDENCE = 0.01
+
+
+class Style:
+    """What `Scan.style` names. Another style overrides some of these."""
+
+    # Whether a detection hides weaker ones that overlap it, after merging.
+    suppresses = True
+
+    def head(self, cascade: Cascade, scan: Scan) -> Head:
+        return means_head(cascade, scan.step)
+
+    def levels(
+        self,
+        cascade: Cascade,
+        scan: Scan,
+        image: Size,
+        min_size: float | None,
+        max_size: float | None,
+    ) -> list[Level]:
+        return levels_for(cascade, scan, image, min_size, max_size)
+
+    def boxes(self, cascade: Cascade, plan: Plan, hits: Hits) -> Floats:
+        """The object's box (left, top, right, bottom) in the image, for each window."""
+        x, y, width, height = cascade.box
+        corners = np.column_stack([hits.x, hits.y, hits.x, hits.y])
+        return (corners + np.array([x, y, x + width, y + height])) * plan.scales[hits.level, None]
+
+    def merge(
+        self, cascade: Cascade, scan: Scan, xyxy: Floats, scores: Floats
+    ) -> tuple[Floats, Floats]:
+        """One box and score for each group of windows, which come best first."""
+        leaders = find_leaders(xyxy, _SAME_OBJECT)
+        groups = (np.cumsum(leaders == np.arange(len(leaders))) - 1)[leaders]
+        evidence = np.maximum(scores - cascade.floor, _LEAST_EVIDENCE)
+        totals = np.bincount(groups, evidence)
+        sums = np.column_stack([np.bincount(groups, side * evidence) for side in xyxy.T])
+        # A finer scan puts more windows on an object, which should not raise its score.
+        room_for_each = scan.step**2 * math.log(scan.scale_factor)
+        return sums / totals[:, None], totals * (cascade.weight * room_for_each)

@@ -1,0 +1,1 @@
+"""Files: images, labelled data, models and results."""

@@ -1,0 +1,42 @@
+"""One image with its labelled boxes."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from boostlocal.core.arrays import Array, Floats
+
+DEFAULT_LABEL = "object"
+
+
+class DatasetError(ValueError):
+    """Labelled data cannot be read, or cannot be used."""
+
+
+class LabelWarning(UserWarning):
+    """A box or a line of a label file was passed over."""
+
+
+@dataclass(frozen=True, eq=False)
+class Photo:
+    """An image, as a path or as pixels, and a row in each array for each box in it.
+
+    Attributes
+    ----------
+    xyxy
+        Left, top, right and bottom, in pixels of the upright image.
+    ignored
+        Difficult and crowd boxes, which are neither positives nor negatives.
+    is_crop
+        The image shows one object and little else, so it is no sample of the background.
+    """
+
+    image: Path | Array
+    xyxy: Floats = field(default_factory=lambda: np.empty((0, 4)))
+    labels: Array = field(default_factory=lambda: np.empty(0, str))
+    ignored: Array = field(default_factory=lambda: np.empty(0, bool))
+    is_crop: bool = False
+
+    def boxes_of(self, label: str, ignored: bool = False) -> Floats:
+        return self.xyxy[(self.labels == label) & (self.ignored == ignored)]

@@ -1,0 +1,139 @@
+"""Weak classifiers as they are stored, and their validation on the way back."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from boostlocal.core.arrays import Array, Size
+from boostlocal.core.blocks import check_comparisons
+from boostlocal.io.container import Packer, Slot, Unpacker
+from boostlocal.plugin import Feature, FeatureType, Learner, Mapping, Plugin, Weak, find
+
+MOST_WEAKS = 100_000
+_DEEPEST_NESTING = 8
+_BASES: dict[str, type[Plugin]] = {base.kind: base for base in (FeatureType, Learner, Mapping)}
+
+PluginVersions = dict[str, dict[str, int]]  # By kind, then by name.
+
+
+class FeatureRecord(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+    type: str
+    parameters: Slot
+    mapping: str | None = None
+    basis: Slot | None = None
+
+
+class WeakRecord(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+    learner: str
+    features: list[FeatureRecord] = []
+    state: dict[str, Slot] = {}
+    parts: list["WeakRecord"] = []
+
+
+def plugin_versions(weaks: Iterable[Weak]) -> PluginVersions:
+    """The plugins that these weak classifiers need."""
+    versions: PluginVersions = {}
+    for weak in (part for whole in weaks for part in whole.walk()):
+        used = [plugin for f in weak.features for plugin in (f.type, f.mapping) if plugin]
+        for plugin in (weak.learner, *used):
+            versions.setdefault(plugin.kind, {})[plugin.name] = plugin.version
+    return versions
+
+
+def pack_weak(weak: Weak, packer: Packer) -> WeakRecord:
+    features = [
+        FeatureRecord(
+            feature.type.name,
+            packer.add(feature.parameters),
+            feature.mapping.name if feature.mapping else None,
+            None if feature.basis is None else packer.add(feature.basis),
+        )
+        for feature in weak.features
+    ]
+    state = {name: packer.add(array) for name, array in sorted(weak.state.items())}
+    parts = [pack_weak(part, packer) for part in weak.parts]
+    return WeakRecord(weak.learner.name, features, state, parts)
+
+
+class WeakReader:
+    """Rebuilds weak classifiers. Pass them to `validate_weaks` before they are evaluated."""
+
+    def __init__(self, versions: PluginVersions, arrays: Unpacker) -> None:
+        self._arrays, self._count = arrays, 0
+        self._plugins: dict[tuple[str, str], Plugin] = {}
+        for kind, base in _BASES.items():
+            for name, version in versions.get(kind, {}).items():
+                plugin = self._plugins[kind, name] = find(base, name)
+                if version not in (plugin.version, *plugin.reads_versions):
+                    raise ValueError(
+                        f"it needs version {version} of {plugin}, but {plugin.version} is installed"
+                    )
+
+    def read(self, record: WeakRecord, depth: int = 0) -> Weak:
+        self._count += 1
+        if depth > _DEEPEST_NESTING or self._count > MOST_WEAKS:
+            raise ValueError(
+                f"it has over {MOST_WEAKS:,} weak classifiers, or nests them over "
+                f"{_DEEPEST_NESTING} deep"
+            )
+        return Weak(
+            self._plugin(Learner, record.learner),
+            tuple(self._feature(feature) for feature in record.features),
+            {name: self._arrays.get(slot) for name, slot in record.state.items()},
+            tuple(self.read(part, depth + 1) for part in record.parts),
+        )
+
+    def _feature(self, record: FeatureRecord) -> Feature:
+        return Feature(
+            self._plugin(FeatureType, record.type),
+            self._arrays.get(record.parameters),
+            None if record.mapping is None else self._plugin(Mapping, record.mapping),
+            None if record.basis is None else self._arrays.get(record.basis),
+        )
+
+    def _plugin(self, base: type[Plugin], name: str) -> Any:
+        if (base.kind, name) not in self._plugins:
+            raise ValueError(f"it uses the {base.kind} {name!r} without listing it")
+        return self._plugins[base.kind, name]
+
+
+def validate_weaks(weaks: Sequence[Weak], window: Size) -> None:
+    """Have each plugin check its part. Raises ValueError."""
+    groups: dict[tuple[FeatureType, str, tuple[int, ...]], list[Array]] = {}
+    for feature in (feature for weak in weaks for feature in weak.all_features()):
+        row = feature.parameters
+        groups.setdefault((feature.type, row.dtype.name, row.shape), []).append(row)
+        _validate_mapping(feature)
+    for (feature_type, dtype, shape), rows in groups.items():
+        with _blaming(feature_type):
+            if len(shape) != 1 or dtype not in ("int32", "float32"):
+                raise ValueError("parameters are one row of int32 or float32")
+            feature_type.validate(np.array(rows), window)
+            comparisons = feature_type.comparisons(np.array(rows))
+            if comparisons is not None:
+                check_comparisons(comparisons, window)
+    for weak in (part for whole in weaks for part in whole.walk()):
+        with _blaming(weak.learner):
+            weak.learner.validate(weak)
+
+
+def _validate_mapping(feature: Feature) -> None:
+    if feature.mapping is None:
+        return
+    plain = feature.type.response
+    with _blaming(feature.mapping):
+        signed = feature.mapping.needs_non_negative and not plain.non_negative
+        if feature.basis is None or plain.kind != "vector" or signed:
+            raise ValueError(f"it has no basis, or cannot map {feature.type}")
+        feature.mapping.validate(feature.basis, plain)
+
+
+@contextmanager
+def _blaming(plugin: Plugin) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, LookupError, TypeError) as error:
+        raise ValueError(f"{plugin} refuses its part: {error}") from error

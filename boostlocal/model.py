@@ -1,0 +1,134 @@
+"""What a detector is made of: plain, immutable data."""
+
+import math
+import operator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import msgspec
+
+from boostlocal.core.arrays import Array, Size
+from boostlocal.plugin import Feature, Plane, Weak
+
+LONGEST_WINDOW_SIDE = 256
+LONGEST_STEP = 16
+FINEST_SCALE_FACTOR = 1.001
+MOST_ANGLES = 360
+
+
+class Scan(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """How a model resizes, steps and merges.
+
+    Attributes
+    ----------
+    style
+        Whose rules the pyramid and the merging follow.
+    step
+        Pixels between windows, on each level of the pyramid.
+    scale_factor
+        The ratio between the sizes of neighbouring levels.
+    overhang
+        The share of an object's box that may lie beyond each edge of the image.
+    angles
+        The rotations to search, in degrees, clockwise.
+    """
+
+    style: str = "boostlocal"
+    step: int = 2
+    scale_factor: float = 1.15
+    overhang: float = 0.2
+    angles: tuple[float, ...] = (0.0,)
+
+    def __post_init__(self) -> None:
+        if not 1 <= operator.index(self.step) <= LONGEST_STEP:
+            raise ValueError(f"step must be from 1 to {LONGEST_STEP} pixels, got {self.step}")
+        if not FINEST_SCALE_FACTOR <= self.scale_factor < math.inf:
+            raise ValueError(
+                f"scale_factor must be at least {FINEST_SCALE_FACTOR}, got {self.scale_factor}"
+            )
+        if not 0 <= self.overhang <= 0.5:
+            raise ValueError(f"overhang must be from 0 to 0.5, got {self.overhang}")
+        if not 0 < len(self.angles) <= MOST_ANGLES or not all(map(math.isfinite, self.angles)):
+            raise ValueError(f"angles must be 1 to {MOST_ANGLES} numbers, got {self.angles}")
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    """Weak classifiers and the score that a window needs after them.
+
+    The score goes on from the stage before if `carry`, and starts at zero otherwise.
+    """
+
+    weaks: tuple[Weak, ...]
+    threshold: float
+    carry: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Cascade:
+    """A detector of one view of one label.
+
+    Attributes
+    ----------
+    box
+        Where the object lies in the window, as (x, y, width, height). It may reach outside.
+    min_size
+        The shorter side of the smallest object that is looked for by default.
+    floor, weight
+        A window's evidence is its score above `floor`. A detection's score is `weight` times the
+        summed evidence of its windows.
+    refiner
+        Weights of the linear map that corrects a detection's box.
+    portrait
+        The mean training window, as channels.
+    survival
+        Rows of (stages, the share of background windows that pass them).
+    """
+
+    label: str
+    window: Size
+    box: tuple[float, float, float, float]
+    stages: tuple[Stage, ...]
+    min_size: float
+    floor: float = 0.0
+    weight: float = 1.0
+    refiner: Array | None = None
+    portrait: Array | None = None
+    survival: Array | None = None
+
+    @cached_property
+    def weaks(self) -> tuple[Weak, ...]:
+        return tuple(weak for stage in self.stages for weak in stage.weaks)
+
+    def features(self) -> Iterator[Feature]:
+        return (feature for weak in self.weaks for feature in weak.all_features())
+
+    @cached_property
+    def planes(self) -> frozenset[Plane]:
+        return frozenset(
+            plane
+            for feature in self.features()
+            for plane in feature.type.planes(feature.parameters)
+        )
+
+    @cached_property
+    def halo(self) -> int:
+        """How many pixels beyond a window its score depends on."""
+        return max((plane.halo for plane in self.planes), default=0)
+
+    @cached_property
+    def colour(self) -> bool:
+        refines_in_colour = self.refiner is not None and self.refiner.shape[1] > 1
+        return refines_in_colour or any(plane.colour for plane in self.planes)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Cascades, how to scan with them, the working threshold, and a record of the training."""
+
+    cascades: tuple[Cascade, ...]
+    scan: Scan = field(default_factory=Scan)
+    threshold: float = 1.0
+    training: Mapping[str, Any] = field(default_factory=dict)

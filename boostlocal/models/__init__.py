@@ -1,0 +1,1 @@
+"""The models that come with boostlocal. Their recipes are in experiments/."""
