@@ -1,0 +1,103 @@
+"""Random changes that make a few objects stand for many."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from boostlocal.core.arrays import Array, Bytes, Floats
+from boostlocal.model import Scan
+
+
+@dataclass(frozen=True)
+class Variety:
+    """How much positives vary.
+
+    Attributes
+    ----------
+    scan
+        Objects lie anywhere between its windows and its levels, whatever the strength.
+    strength
+        Scales every other change; 1 is usual.
+    tilt
+        The largest rotation, in degrees.
+    """
+
+    scan: Scan
+    strength: float
+    tilt: float
+    mirror: bool
+
+
+def poses(
+    count: int, variety: Variety, box: Sequence[float], rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """Affine maps (count, 2, 3) about the window's centre, and blurs, in window pixels."""
+
+    def within(limit: float, *shape: int) -> Floats:
+        return rng.uniform(-limit, limit, (count, *shape))
+
+    def mostly_small(limit: float) -> Floats:
+        return (within(limit) + within(limit)) / 2
+
+    strength, scan = variety.strength, variety.scan
+    size = within(math.log(scan.scale_factor) / 2) + mostly_small(0.04 * strength)
+    stretch, shear = mostly_small(0.08 * strength), mostly_small(0.08 * strength)
+    angle = np.radians(within(180) if variety.tilt >= 180 else mostly_small(variety.tilt))
+    cos, sin = np.cos(angle), np.sin(angle)
+    across = np.exp(size + stretch) * (rng.choice([-1, 1], count) if variety.mirror else 1)
+    down = np.exp(size - stretch)
+    x, y = within(scan.step / 2, 2).T
+    maps = [[cos * across, (shear - sin) * down, x], [sin * across, cos * down, y]]
+    blurred = rng.random(count) < 0.25 * strength
+    return np.moveaxis(np.array(maps), 2, 0), rng.uniform(0.05, np.where(blurred, 0.7, 0.3))
+
+
+def retouched(crops: Bytes, variety: Variety, clutter: Bytes, rng: np.random.Generator) -> Bytes:
+    """Hide parts, change the light, add noise, and cut some crops off as an image's edge does."""
+    strength = variety.strength
+    if strength:
+        _occlude(crops, clutter, rng.random(len(crops)) < 0.2 * strength, rng)
+        crops[:, 0] = _relit(crops[:, 0], strength, rng)
+        _cut_off(crops, variety.scan.overhang, rng.random(len(crops)) < 0.05 * strength, rng)
+    return crops
+
+
+def _occlude(crops: Bytes, clutter: Bytes, chosen: Array, rng: np.random.Generator) -> None:
+    """Cover up to a quarter of each chosen crop with a rectangle of clutter."""
+    count = int(chosen.sum())
+    area, shape = rng.uniform(0.05, 0.25, count), np.exp(rng.uniform(-1.2, 1.2, count))
+    spans = []
+    for length, power in zip(crops.shape[2:], (0.5, -0.5), strict=True):
+        half = np.minimum(np.sqrt(area) * shape**power, 1) * length / 2
+        centres = rng.uniform(0, length, count)
+        spans.append(np.abs(np.arange(length) + 0.5 - centres[:, None]) < half[:, None])
+    covered = spans[0][:, None, :, None] & spans[1][:, None, None, :]
+    covers = clutter[rng.integers(len(clutter), size=count)]
+    crops[chosen] = np.where(covered, covers, crops[chosen])
+
+
+def _relit(grey: Bytes, strength: float, rng: np.random.Generator) -> Bytes:
+    count, height, width = grey.shape
+
+    def each(low: float, high: float, share: float) -> Array:
+        """A value for each crop, which is zero for all but a share of them."""
+        values = rng.uniform(low, high, count) * (rng.random(count) < share) * strength
+        return values.astype(np.float32)[:, None, None]
+
+    x = np.linspace(-1, 1, width, dtype=np.float32)
+    y = np.linspace(-1, 1, height, dtype=np.float32)[:, None]
+    values = (grey * np.float32(1 / 255)) ** np.exp(each(-0.5, 0.5, 0.5))
+    values *= np.exp(each(-0.4, 0.4, 0.4) * x) * np.exp(each(-0.25, 0.25, 0.4) * y)
+    mean = values.mean(axis=(1, 2), keepdims=True)
+    values = 255 * (mean + (values - mean) * np.exp(each(-1.2, 0.6, 0.5)))
+    values += rng.standard_normal(grey.shape, np.float32) * each(0, 5, 0.4)
+    return np.rint(values).clip(0, 255).astype(np.uint8)
+
+
+def _cut_off(crops: Bytes, overhang: float, chosen: Array, rng: np.random.Generator) -> None:
+    for row in np.flatnonzero(chosen):
+        turned = np.rot90(crops[row], int(rng.integers(4)), axes=(1, 2))
+        depth = int(rng.uniform(0, overhang) * turned.shape[1]) + 1
+        turned[:, :depth] = turned[:, depth : depth + 1]

@@ -1,0 +1,2 @@
+def calibrated(model, design, settings, threads, clock):
+    return model

@@ -1,0 +1,99 @@
+"""Keeps an unfinished run on disk, so that it can go on after any kind of stop."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import msgspec
+import numpy as np
+
+from boostlocal.io import atomic, container
+from boostlocal.io.container import ModelFileError, Packer, Slot
+from boostlocal.io.model_file import ModelRecord, pack_model, unpack_model
+from boostlocal.io.photos import Photo
+from boostlocal.model import Cascade, Model
+from boostlocal.training.growth import Growth
+from boostlocal.training.settings import Settings
+
+_KIND = "checkpoint"
+_MOST_BYTES = 16 << 30
+
+
+class _GrowthRecord(msgspec.Struct):
+    negatives: Slot
+    phase_start: int
+    rate: float
+    draws: int
+    dry_phases: int
+
+
+class _Record(msgspec.Struct):
+    data: str
+    settings: dict[str, object]
+    model: ModelRecord  # The finished cascades, then the one that is growing.
+    growth: _GrowthRecord
+
+
+class Checkpoint:
+    """The file of one run. A file from other data or settings is refused, and left alone."""
+
+    def __init__(
+        self,
+        path: atomic.PathLike,
+        photos: Iterable[Photo],
+        labels: Sequence[str],
+        settings: Settings,
+    ) -> None:
+        atomic.check_writable(path)
+        self.path = Path(path)
+        self._data = _fingerprint(photos)
+        given = {"labels": labels, **msgspec.structs.asdict(settings)}
+        self._settings = msgspec.json.decode(msgspec.json.encode(given))
+
+    def save(self, cascades: Sequence[Cascade], growth: Growth) -> None:
+        """Store the cascades so far; the last is the one that `growth` describes."""
+        packer = Packer()
+        counters = growth.phase_start, float(growth.rate), growth.draws, growth.dry_phases
+        record = _Record(
+            self._data,
+            self._settings,
+            pack_model(Model(tuple(cascades)), packer),
+            _GrowthRecord(packer.add(growth.negatives), *counters),
+        )
+        atomic.write_bytes(self.path, container.seal(_KIND, record, packer.pools()))
+
+    def restore(self) -> tuple[list[Cascade], Growth | None]:
+        """The finished cascades, and the state of the next."""
+        if not self.path.exists():
+            return [], None
+        try:
+            content = container.read_bounded(self.path, _MOST_BYTES)
+            record, arrays = container.unseal(content, _KIND, _Record)
+            changed = [name for name, v in self._settings.items() if record.settings.get(name) != v]
+            if record.data != self._data or changed:
+                raise ValueError(f"it is from a run with other {', '.join(changed) or 'data'}")
+            *finished, growing = unpack_model(record.model, arrays).cascades
+            negatives, *counters = msgspec.structs.astuple(record.growth)
+            return finished, Growth(arrays.get(negatives), growing.stages, *counters)
+        except ValueError as error:
+            raise ModelFileError(
+                f"cannot resume from {self.path}: {error}. Delete it to start afresh"
+            ) from error
+
+
+def _fingerprint(photos: Iterable[Photo]) -> str:
+    """Depends on content alone, so the data may be moved or copied between two runs."""
+    digest = hashlib.sha256()
+    for photo in photos:
+        image = photo.image
+        digest.update(
+            image.read_bytes() if isinstance(image, Path) else np.ascontiguousarray(image)
+        )
+        described = (
+            photo.xyxy.tolist(),
+            photo.labels.tolist(),
+            photo.ignored.tolist(),
+            photo.is_crop,
+        )
+        digest.update(msgspec.json.encode(described))
+    return digest.hexdigest()

@@ -1,0 +1,23 @@
+"""Shares a time budget out among the cascades of a run."""
+
+import math
+import time
+from collections.abc import Callable
+
+_SHARE_FOR_GROWING = 0.85  # The rest is for calibration.
+
+
+class Clock:
+    def __init__(self, budget: float | None) -> None:
+        if budget is not None and not budget > 0:
+            raise ValueError(f"time_budget must be a positive number of seconds, got {budget}")
+        self._end = time.monotonic() + (math.inf if budget is None else budget)
+
+    def share(self, cascades_left: int) -> Callable[[], bool]:
+        """Start one cascade's time, and give the test of whether it must stop growing."""
+        now = time.monotonic()
+        deadline = now + _SHARE_FOR_GROWING * (self._end - now) / cascades_left
+        return lambda: time.monotonic() > deadline
+
+    def is_over(self) -> bool:
+        return time.monotonic() > self._end

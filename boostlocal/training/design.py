@@ -1,0 +1,113 @@
+"""Works out the defaults of a run from its data, and splits the data."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from boostlocal.io.dataset import Dataset
+from boostlocal.io.images import read_channels
+from boostlocal.io.photos import DatasetError, Photo
+from boostlocal.model import Scan
+from boostlocal.plugin import Method
+from boostlocal.training.augment import Variety
+from boostlocal.training.library import Library
+from boostlocal.training.settings import Settings
+from boostlocal.training.views import View, views_of
+
+FEWEST_EXAMPLES = 5
+_HELD_OUT_SHARE = 0.15
+_MOST_HELD_OUT = 2000
+_PHOTOS_TO_PROBE = 12
+_USUAL_TILT = 12.0
+
+
+@dataclass(frozen=True)
+class Design:
+    """What a run will do. `held_out` photos only set thresholds; they are never learnt from."""
+
+    labels: tuple[str, ...]
+    views: tuple[View, ...]
+    photos: tuple[Photo, ...]
+    held_out: tuple[Photo, ...]
+    library: Library
+    variety: Variety
+
+
+def design_for(
+    dataset: Dataset,
+    backgrounds: Sequence[Photo],
+    asked: Sequence[str],
+    settings: Settings,
+    method: Method,
+) -> Design:
+    scan = Scan(step=settings.step, scale_factor=settings.scale_factor, angles=settings.angles)
+    labels = tuple(asked or dataset.labels)
+    photos = (*dataset.photos, *backgrounds)
+    _check_examples(photos, labels)
+    least = np.max([kind.smallest_window for kind in method.feature_types], axis=0).tolist()
+    views = [view for name in labels for view in views_of(photos, name, settings, tuple(least))]
+    for view in views:
+        method.check_window(view.window)
+
+    rng = np.random.default_rng(settings.seed)
+    shuffled = [photos[i] for i in rng.permutation(len(photos))]
+    held_out = _held_out(shuffled, views)
+    colour = _has_colour(shuffled) if settings.colour is None else settings.colour
+    finest = min(view.min_size / min(view.box[2:]) for view in views)
+    tilt = _USUAL_TILT * settings.augmentation if settings.tilt is None else settings.tilt
+    return Design(
+        labels,
+        tuple(views),
+        tuple(photo for photo in shuffled if photo not in held_out),
+        tuple(photo for photo in shuffled if photo in held_out),
+        Library(colour, max(math.floor(math.log2(finest)), 0)),
+        Variety(scan, settings.augmentation, tilt, settings.mirror is not False),
+    )
+
+
+def _check_examples(photos: Sequence[Photo], labels: Sequence[str]) -> None:
+    if not labels:
+        raise DatasetError("the data holds no labelled box")
+    for label in labels:
+        count = sum(len(photo.boxes_of(label)) for photo in photos)
+        if count < FEWEST_EXAMPLES:
+            raise DatasetError(
+                f"{label!r} has only {count} usable examples; label at least {FEWEST_EXAMPLES} "
+                "(a few dozen work well), or choose other labels"
+            )
+    if all(photo.is_crop for photo in photos):
+        raise DatasetError(
+            "no labels were found, so the images count as crops of the object, and crops need "
+            "negatives: images without it (--negatives PATH, or negatives= in Python)"
+        )
+
+
+def _held_out(photos: Sequence[Photo], views: Sequence[View]) -> set[Photo]:
+    """Whole photos: a share of those of each view, and of those with no object."""
+    groups = [[photo for photo in photos if len(view.boxes_in(photo))] for view in views]
+    with_objects = {photo for group in groups for photo in group}
+    groups.append([photo for photo in photos if photo not in with_objects and not photo.is_crop])
+    held_out: set[Photo] = set()
+    for group in sorted(groups, key=len):
+        wanted = min(math.ceil(_HELD_OUT_SHARE * len(group)), _MOST_HELD_OUT, len(group) - 1)
+        free = [photo for photo in group if photo not in held_out]
+        held_out.update(free[: max(wanted - (len(group) - len(free)), 0)])
+    for group in groups:
+        if group and held_out.issuperset(group):
+            held_out.remove(group[-1])
+    return held_out
+
+
+def _has_colour(photos: Sequence[Photo]) -> bool:
+    """Colour is used only if both objects and backgrounds have it: else it alone would tell."""
+    kinds = [
+        [photo for photo in photos if len(photo.xyxy)],
+        [photo for photo in photos if not len(photo.xyxy)],
+    ]
+    for kind in filter(None, kinds):
+        probes = [read_channels(photo.image, True)[1:] for photo in kind[:_PHOTOS_TO_PROBE]]
+        if np.mean([chroma.size and chroma[:, ::4, ::4].std() > 1 for chroma in probes]) < 0.75:
+            return False
+    return True

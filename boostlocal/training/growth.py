@@ -1,0 +1,205 @@
+"""Grows one soft cascade: rounds of boosting, with fresh samples every so often."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from boostlocal.core.arrays import Array, Bytes, Floats
+from boostlocal.detection.scanner import Scanner
+from boostlocal.io.photos import DatasetError
+from boostlocal.model import Stage
+from boostlocal.plugin import (
+    Batch,
+    Context,
+    FeatureType,
+    Method,
+    Problem,
+    Round,
+    Samples,
+    Windows,
+    evaluator_of,
+)
+from boostlocal.training.augment import Variety
+from boostlocal.training.mining import USUAL_WORK, Miner
+from boostlocal.training.positives import Positives
+from boostlocal.training.rejection import Rejection
+from boostlocal.training.settings import Settings
+from boostlocal.training.views import View
+
+_HELD_OUT_WINDOWS = 4000
+_CLUTTER_WINDOWS = 1000
+_LONGEST_PHASE = 64
+_OUTLIER_SHARE = 0.01
+_DRY_SHARE = 0.005
+_WEAKS_AT_ONCE = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Growth:
+    """All that is needed to go on with a cascade.
+
+    Attributes
+    ----------
+    phase_start
+        How many stages there were when `negatives` were last renewed.
+    rate
+        The share of background windows that passed those stages.
+    draws
+        How many backgrounds the miner has drawn.
+    dry_phases
+        For how many phases in a row it found next to nothing.
+    """
+
+    negatives: Bytes
+    stages: tuple[Stage, ...] = ()
+    phase_start: int = 0
+    rate: float = 1.0
+    draws: int = 0
+    dry_phases: int = 0
+
+    @property
+    def phase_end(self) -> int:
+        return self.phase_start + int(np.clip(self.phase_start // 2, 4, _LONGEST_PHASE))
+
+
+@dataclass(frozen=True)
+class Grower:
+    """Every random choice is seeded by its place in the run, so a resumed run ends the same."""
+
+    view: View
+    settings: Settings
+    method: Method
+    variety: Variety
+    positives: Positives
+    held_out: Positives
+    miner: Miner
+    steps: int
+    samples: int
+    threads: int
+    late: Callable[[], bool]
+
+    def grow(self, growth: Growth | None) -> Iterator[Growth]:
+        """Yield the state after each new stage and each renewal of the negatives."""
+        clutter = self._first_negatives(_CLUTTER_WINDOWS).negatives
+        growth = growth or self._first_negatives(self.samples)
+        crops = self.held_out.varied(_HELD_OUT_WINDOWS, self.variety, clutter, self._rng(0))
+        held_out = Samples(crops, self.method.halo, self.threads)
+        loss = self.settings.recall_loss
+        rejection = Rejection(len(held_out), self.held_out.photo_count, self.steps, loss)
+        for outputs in _outputs_of(growth.stages, held_out):
+            rejection.advance(outputs)
+        plain = Windows.of_crops(self.positives.plain(2000), self.method.halo)
+        window, colour = self.view.window, self.miner.library.colour
+        context = Context(window, (0, 0, *window), self._rng(1), colour, plain)
+
+        while True:
+            rng = self._rng(2, growth.phase_start)
+            crops = self.positives.varied(self.samples, self.variety, clutter, rng)
+            phase = _Phase(crops, growth, self.method.halo, self.threads)
+            while len(growth.stages) < min(growth.phase_end, self.steps):
+                if growth.stages and self.late():
+                    return
+                step = len(growth.stages)
+                round_ = Round(
+                    self.method,
+                    phase.samples,
+                    self._problem(phase.scores, phase.labels),
+                    replace(context, rng=self._rng(3, step)),
+                    phase.rate,
+                    self.settings.effort,
+                    self.threads,
+                )
+                weak, outputs, _ = round_.choose(self._feature_types(step, context))
+                stage = Stage((weak,), rejection.advance(weak.evaluate(held_out)))
+                phase.advance(stage, outputs)
+                growth = replace(growth, stages=(*growth.stages, stage))
+                yield growth
+            if len(growth.stages) >= self.steps or self.late():
+                return
+            scores = phase.scores[phase.labels < 0]
+            del phase
+            growth = self._renewed(growth, scores)
+            if growth.dry_phases == 2:
+                return
+            yield growth
+
+    def _rng(self, *place: int) -> np.random.Generator:
+        return np.random.default_rng((*self.miner.seed, 2**32 - 1, *place))
+
+    def _scanner(self, stages: Sequence[Stage]) -> Scanner:
+        return Scanner(self.view.cascade(stages), self.variety.scan)
+
+    def _first_negatives(self, wanted: int) -> Growth:
+        harvest = self.miner.mine(self._scanner(()), wanted, 0, USUAL_WORK, self.late)
+        if not harvest.count:
+            raise DatasetError(
+                f"no image has room for a window that is not on a {self.view.label!r}; "
+                "add larger images without it as negatives"
+            )
+        return Growth(np.concatenate(harvest.crops)[:wanted])
+
+    def _renewed(self, growth: Growth, scores: Floats) -> Growth:
+        """Replace the easiest negatives with ones that the cascade still accepts."""
+        wanted, work = self.samples // 2, USUAL_WORK * self.settings.mining
+        found = self.miner.mine(self._scanner(growth.stages), wanted, growth.draws, work, self.late)
+        hardest = np.argsort(-scores, kind="stable")[: self.samples - min(found.count, wanted)]
+        return Growth(
+            np.concatenate([growth.negatives[hardest], *found.crops])[: self.samples],
+            growth.stages,
+            len(growth.stages),
+            found.passed / max(found.windows, 1),
+            growth.draws + found.draws,
+            growth.dry_phases + 1 if found.count < _DRY_SHARE * wanted else 0,
+        )
+
+    def _problem(self, scores: Floats, labels: Array) -> Problem:
+        """Weigh both classes equally, and keep a few wrong labels from taking all the weight."""
+        errors = [-scores[labels > 0], scores[labels < 0]]
+        errors = [np.minimum(e, np.quantile(e, 1 - _OUTLIER_SHARE)) for e in errors]
+        totals = [e.max() + math.log(np.exp(e - e.max()).sum()) for e in errors]
+        balanced = np.concatenate([-errors[0], errors[1]]) + (totals[0] - totals[1]) / 2
+        booster = self.method.booster
+        smoothing = self.settings.smoothing / len(labels)
+        targets = booster.weigh(balanced, labels)
+        return Problem(labels, targets, booster, smoothing, self.settings.shrinkage)
+
+    def _feature_types(self, step: int, context: Context) -> Sequence[FeatureType]:
+        """The head sees every window, so it keeps to features that the vector kernel runs."""
+        kinds = self.method.feature_types
+        if step >= self.settings.head_steps or len(kinds) == 1:
+            return kinds
+        probe = replace(context, rng=self._rng(4))
+        return [k for k in kinds if k.comparisons(k.propose(probe, 1)) is not None] or kinds
+
+
+class _Phase:
+    """The samples between two renewals, positives first, and their scores so far."""
+
+    def __init__(self, positives: Bytes, growth: Growth, halo: int, threads: int) -> None:
+        self.samples = Samples(np.concatenate([positives, growth.negatives]), halo, threads)
+        self.labels = np.repeat(np.int8([1, -1]), [len(positives), len(growth.negatives)])
+        self.scores = np.zeros(len(self.labels))
+        self._alive = self.labels < 0
+        self._rate_for_each = 0.0
+        outputs = _outputs_of(growth.stages, self.samples)
+        for stage in growth.stages[: growth.phase_start]:
+            self.advance(stage, next(outputs))
+        self._rate_for_each = growth.rate / max(self._alive.sum(), 1)
+        for stage in growth.stages[growth.phase_start :]:
+            self.advance(stage, next(outputs))
+
+    @property
+    def rate(self) -> float:
+        """The false-positive rate of the whole cascade so far."""
+        return float(self._rate_for_each * self._alive.sum())
+
+    def advance(self, stage: Stage, outputs: Array) -> None:
+        self.scores += outputs
+        self._alive &= self.scores >= stage.threshold
+
+
+def _outputs_of(stages: Sequence[Stage], batch: Batch) -> Iterator[Array]:
+    for start in range(0, len(stages), _WEAKS_AT_ONCE):
+        yield from evaluator_of([s.weaks[0] for s in stages[start : start + _WEAKS_AT_ONCE]])(batch)

@@ -1,0 +1,43 @@
+"""Reads the photos of a training run as they are needed, and keeps as many as memory allows."""
+
+import threading
+from typing import Any
+
+import numpy as np
+
+from boostlocal.core import pixels
+from boostlocal.core.arrays import Bytes
+from boostlocal.io.images import read_channels
+from boostlocal.io.photos import Photo
+
+_BUDGET = 500 << 20
+
+
+class Library:
+    """Gives photos as channels, halved `octave` times where the objects are large.
+
+    Photos are read in cycles, so the first that fit are kept: dropping the oldest would always
+    drop the next one needed.
+    """
+
+    def __init__(self, colour: bool, octave: int = 0) -> None:
+        self.colour, self.octave = colour, octave
+        self._kept: dict[Photo, tuple[Bytes, float]] = {}
+        self._spare = _BUDGET
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Library, (self.colour, self.octave)
+
+    def read(self, photo: Photo) -> tuple[Bytes, float]:
+        """The photo's channels, and the factor from its own pixels to theirs."""
+        if photo in self._kept:
+            return self._kept[photo]
+        channels = read_channels(photo.image, self.colour)
+        depth = int(np.clip(min(channels.shape[1:]).bit_length() - 7, 0, self.octave))
+        found = pixels.octaves_of(channels, depth)[-1], 0.5**depth
+        with self._lock:
+            if found[0].nbytes <= self._spare:
+                self._spare -= found[0].nbytes
+                self._kept[photo] = found
+        return found

@@ -1,0 +1,78 @@
+"""All that can be set about training. None means that it is worked out from the data."""
+
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+from msgspec import Meta
+
+from boostlocal.model import LONGEST_WINDOW_SIDE
+from boostlocal.plugin import Method
+from boostlocal.plugin.methods import split_names
+from boostlocal.training.presets import PRESETS
+
+_Side = Annotated[int, Meta(ge=4, le=LONGEST_WINDOW_SIDE)]
+_Positive = Annotated[float, Meta(gt=0, le=1e9)]
+
+
+class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The keyword arguments of `train` that shape the model; docs/training.md explains each."""
+
+    features: tuple[str, ...] = ("blb",)
+    learners: tuple[str, ...] = ()
+    mapping: str | None = None
+    booster: str = "real"
+    criterion: str = "z"
+
+    window: tuple[_Side, _Side] | None = None
+    margin: Annotated[float, Meta(ge=-0.25, le=1)] | None = None
+    views: Annotated[int, Meta(ge=1, le=8)] | None = None
+    mirror: bool | None = None
+    colour: bool | None = None
+    augmentation: Annotated[float, Meta(ge=0, le=2)] = 1.0
+    tilt: Annotated[float, Meta(ge=0, le=180)] | None = None
+
+    steps: Annotated[int, Meta(ge=1, le=20_000)] | None = None
+    head_steps: Annotated[int, Meta(ge=0)] = 96
+    samples: Annotated[int, Meta(ge=100, le=1_000_000)] | None = None
+    effort: Annotated[float, Meta(gt=0, le=100)] = 1.0
+    mining: Annotated[float, Meta(gt=0, le=1000)] = 1.0
+    shrinkage: Annotated[float, Meta(gt=0, le=1)] = 0.4
+    smoothing: _Positive = 8.0
+    recall_loss: Annotated[float, Meta(ge=0, le=0.9)] = 0.1
+
+    step: int = 2
+    scale_factor: float = 1.15
+    angles: tuple[float, ...] = (0.0,)
+    min_size: _Positive | None = None
+    refine: bool | None = None
+    threshold: Annotated[float, Meta(ge=-1e30, le=1e30)] | None = None
+
+    seed: Annotated[int, Meta(ge=0)] = 0
+
+    @classmethod
+    def chosen(cls, preset: str, given: dict[str, Any]) -> "Settings":
+        """A preset with the caller's settings on top, checked. None leaves a setting as it is."""
+        if preset not in PRESETS:
+            raise ValueError(f"the preset {preset!r} is not one of: {', '.join(PRESETS)}")
+        if unknown := sorted(set(given) - set(cls.__struct_fields__)):
+            known = ", ".join(cls.__struct_fields__)
+            raise TypeError(f"train has no setting {unknown[0]!r}; it has: {known}")
+        values = PRESETS[preset] | {name: v for name, v in given.items() if v is not None}
+        for name in {"features", "learners"} & set(values):
+            values[name] = split_names(values[name])
+        try:
+            return msgspec.convert(msgspec.to_builtins(values, enc_hook=_plain), cls)
+        except msgspec.ValidationError as error:
+            raise ValueError(f"bad setting: {error}".replace("$.", "")) from None
+
+    def method(self) -> Method:
+        return Method.named(
+            self.features, self.learners, self.booster, self.criterion, self.mapping
+        )
+
+
+def _plain(value: object) -> Any:
+    if isinstance(value, np.generic | np.ndarray | range):
+        return np.asarray(value).tolist()
+    raise TypeError(f"a setting cannot be a {type(value).__name__}")

@@ -1,0 +1,103 @@
+"""Works out from the labelled boxes which cascades to train, and the window of each."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from boostlocal.core.arrays import Floats, Size
+from boostlocal.io.photos import Photo
+from boostlocal.model import LONGEST_WINDOW_SIDE, Cascade, Stage
+from boostlocal.training.settings import Settings
+
+_BOX_AREA = 800
+_SHORTEST_SIDE = 12
+_PHOTO_MARGIN = 0.125
+_ONE_VIEW_SPREAD = 0.4  # In log aspect ratio. A box this far off still overlaps by two thirds.
+_MOST_VIEWS = 3
+_FEWEST_FOR_A_VIEW = 30
+
+
+@dataclass(frozen=True)
+class View:
+    """The boxes of one label within a range of log aspect ratios, and their cascade's geometry."""
+
+    label: str
+    aspects: tuple[float, float]
+    window: Size
+    box: tuple[float, float, float, float]
+    min_size: float
+
+    def boxes_in(self, photo: Photo) -> Floats:
+        xyxy = photo.boxes_of(self.label)
+        aspects = _log_aspects(xyxy[:, 2:] - xyxy[:, :2])
+        return xyxy[(aspects >= self.aspects[0]) & (aspects < self.aspects[1])]
+
+    def cascade(self, stages: Sequence[Stage]) -> Cascade:
+        return Cascade(self.label, self.window, self.box, tuple(stages), self.min_size)
+
+
+def views_of(photos: Sequence[Photo], label: str, settings: Settings, least: Size) -> list[View]:
+    """Split a label's boxes by aspect ratio (thesis 6.4.2). `least` bounds the window."""
+    xyxy = np.concatenate([photo.boxes_of(label) for photo in photos])
+    sides = xyxy[:, 2:] - xyxy[:, :2]
+    aspects = _log_aspects(sides)
+    crops = all(photo.is_crop for photo in photos if len(photo.boxes_of(label)))
+    limits = [-math.inf, *_cuts(aspects, settings.views), math.inf]
+    return [
+        _view(
+            label, (low, high), sides[(aspects >= low) & (aspects < high)], crops, settings, least
+        )
+        for low, high in zip(limits, limits[1:], strict=False)  # noqa: RUF007
+    ]
+
+
+def _log_aspects(sides: Floats) -> Floats:
+    return np.log(sides[:, 0] / sides[:, 1])
+
+
+def _cuts(aspects: Floats, asked: int | None) -> list[float]:
+    """The borders of the fewest views in which nine boxes in ten are near their view's shape."""
+    most = asked or int(np.clip(len(aspects) // _FEWEST_FOR_A_VIEW, 1, _MOST_VIEWS))
+    cuts = np.empty(0)
+    for count in range(asked or 1, most + 1):
+        centres = np.quantile(aspects, (np.arange(count) + 0.5) / count)
+        for _ in range(10):
+            nearest = np.searchsorted((centres[1:] + centres[:-1]) / 2, aspects, side="right")
+            centres = np.array([np.median(aspects[nearest == i]) for i in np.unique(nearest)])
+        borders = (centres[1:] + centres[:-1]) / 2
+        nearest = np.searchsorted(borders, aspects, side="right")
+        if not asked and np.bincount(nearest).min() < _FEWEST_FOR_A_VIEW / 2:
+            break
+        cuts = borders
+        if np.mean(np.abs(aspects - centres[nearest]) <= _ONE_VIEW_SPREAD) >= 0.9:
+            break
+    return cuts.tolist()
+
+
+def _view(
+    label: str,
+    aspects: tuple[float, float],
+    sides: Floats,
+    crops: bool,
+    settings: Settings,
+    least: Size,
+) -> View:
+    shape = np.exp(np.median(_log_aspects(sides)) * np.array([0.5, -0.5]))  # Of area 1.
+    sizes = np.sqrt(sides.prod(axis=1)) * shape.min()
+    margin = (0.0 if crops else _PHOTO_MARGIN) if settings.margin is None else settings.margin
+    window = settings.window
+    if window is None:
+        # More pixels than the small objects have would only slow the scan.
+        shorter = min(math.sqrt(_BOX_AREA) * shape.min(), 0.9 * np.quantile(sizes, 0.1))
+        outer = max(shorter, _SHORTEST_SIDE) / shape.min() * shape * (1 + 2 * margin)
+        outer *= min(max(1.0, *(least / outer)), LONGEST_WINDOW_SIDE / outer.max())
+        width, height = np.maximum(2 * np.ceil(outer / 2 - 0.25), least).astype(int).tolist()
+        window = (width, height)
+    box = shape * (window / shape).min() / (1 + 2 * margin)
+    box = np.maximum(box, np.array(window) / 8)
+    x, y = ((window - box) / 2).tolist()
+    usual = box.min() if crops else 0.8 * np.quantile(sizes, 0.02)
+    min_size = settings.min_size or max(float(usual), box.min() / 2)
+    return View(label, aspects, window, (x, y, *box.tolist()), min_size)

@@ -1,0 +1,8 @@
+import pytest
+
+from boostlocal.plugin import conformance, registry
+
+
+@pytest.mark.parametrize("plugin", [listing.plugin for listing in registry.listings()], ids=str)
+def test_every_installed_plugin_passes_the_conformance_kit(plugin):
+    conformance.check(plugin)
