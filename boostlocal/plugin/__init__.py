@@ -39,6 +39,7 @@ from boostlocal.plugin.planes import GREY, BlockMeans, Images, Integral, Plane
 from boostlocal.plugin.registry import every, find, register, unregister
 from boostlocal.plugin.rounds import Candidate, Round
 from boostlocal.plugin.samples import Samples
+from boostlocal.plugin.stacks import Stack
 from boostlocal.plugin.windows import Batch, Windows
 
 __all__ = [
@@ -74,6 +75,7 @@ __all__ = [
     "Round",
     "Samples",
     "Size",
+    "Stack",
     "State",
     "Targets",
     "Weak",

@@ -1,7 +1,7 @@
 """Feature types, and the single features that they propose."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from boostlocal.core.arrays import Array, Bytes, Floats, Size
 from boostlocal.plugin import _native
-from boostlocal.plugin.base import Plugin, PluginError
+from boostlocal.plugin.base import Plugin
 from boostlocal.plugin.planes import GREY, Plane
 from boostlocal.plugin.windows import Windows
 
@@ -59,6 +59,8 @@ class Context:
         Windows on the object, for features that learn from them.
     memory
         Lasts as long as `positives`; keep what was learnt there, under the plugin's name.
+    coverage
+        The least share of `region` that a feature should cover, if its type has the choice.
     """
 
     window: Size
@@ -67,6 +69,7 @@ class Context:
     colour: bool = False
     positives: Windows | None = None
     memory: dict[str, Any] = field(default_factory=dict)
+    coverage: float = 0.0
 
 
 class FeatureType(Plugin, ABC):
@@ -84,6 +87,8 @@ class FeatureType(Plugin, ABC):
         Work for one window; a binary code on block means is 1.
     candidates
         How many features a round of boosting should try.
+    fixed_planes
+        The planes, if every feature reads the same ones. It saves asking each feature.
     """
 
     kind = "feature"
@@ -92,6 +97,7 @@ class FeatureType(Plugin, ABC):
     smallest_window: Size = (4, 4)
     unit_cost: float = 10.0
     candidates: int = 32
+    fixed_planes: tuple[Plane, ...] = ()
 
     @abstractmethod
     def propose(self, context: Context, count: int) -> Array:
@@ -103,11 +109,11 @@ class FeatureType(Plugin, ABC):
 
     @abstractmethod
     def validate(self, parameters: Array, window: Size) -> None:
-        """Raise ValueError unless `respond` is safe on these rows, which a file may have supplied."""
+        """Raise ValueError unless `respond` is safe on these rows, which may come from a file."""
 
     def planes(self, parameters: Array) -> Sequence[Plane]:
         """The planes that one feature reads."""
-        return (GREY,)
+        return self.fixed_planes or (GREY,)
 
     def neighbours(self, parameters: Array, context: Context, count: int) -> Array:
         """Give up to `count` small changes of one feature, for local search."""
@@ -164,11 +170,13 @@ class NativeFeatureType(FeatureType):
                 responses[rows] = part
         return responses
 
-    def _by_planes(self, parameters: Array) -> Iterator[tuple[tuple[Plane, ...], list[int]]]:
+    def _by_planes(self, parameters: Array) -> Iterable[tuple[tuple[Plane, ...], Array]]:
+        if self.fixed_planes:
+            return [(self.fixed_planes, np.arange(len(parameters)))] if len(parameters) else []
         groups: dict[tuple[Plane, ...], list[int]] = {}
         for position, row in enumerate(parameters):
             groups.setdefault(tuple(self.planes(row)), []).append(position)
-        return iter(groups.items())
+        return [(planes, np.array(rows)) for planes, rows in groups.items()]
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,13 +205,7 @@ class Feature:
         """Apply the mapping, if any, to this feature's plain responses."""
         if self.mapping is None or self.basis is None:
             return responses
-        mapped = np.ascontiguousarray(self.mapping.apply(responses, self.basis), np.float32)
-        shape = (len(responses), *self.response.shape)
-        if mapped.shape != shape:
-            raise PluginError(f"{self.mapping} gave shape {mapped.shape}; expected {shape}")
-        if not np.isfinite(mapped).all():
-            raise PluginError(f"{self.mapping} gave a value that is NaN or infinite")
-        return mapped
+        return self.mapping.checked(responses[None], self.basis[None], self.type.response)[0]
 
 
 def check_rows(parameters: Array, length: int, dtype: type[np.generic] = np.int32) -> None:
@@ -227,7 +229,8 @@ def check_regions(regions: Array, window: Size, least: Size = (1, 1)) -> None:
 def random_regions(context: Context, count: int, least: Size = (4, 4), multiple: int = 1) -> Array:
     """For `propose`: int32 rows (x, y, width, height), with small sides likelier than large."""
     corner, room = np.array(context.region[:2]), np.array(context.region[2:])
-    low = -(-np.array(least) // multiple)
+    covering = (room * context.coverage**0.5).astype(int) // multiple
+    low = np.maximum(-(-np.array(least) // multiple), covering)
     high = np.maximum(room // multiple, low)
     draws = np.exp(context.rng.uniform(np.log(low), np.log(high + 1), (count, 2)))
     sides = np.clip(draws.astype(int), low, high) * multiple

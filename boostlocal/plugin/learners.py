@@ -105,7 +105,7 @@ class Learner(Plugin, ABC):
         return evaluate
 
     def table(self, weak: Weak) -> Array | None:
-        """If the output is a table of one code, its 256 int8 in TABLE_UNIT, for the fused kernel."""
+        """If the output is a table of one code, its 256 int8 in TABLE_UNIT, for fusing."""
         return None
 
 

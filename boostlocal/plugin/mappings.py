@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from boostlocal.core.arrays import Array
-from boostlocal.plugin.base import Plugin
+from boostlocal.plugin.base import Plugin, PluginError
 from boostlocal.plugin.boosters import Problem
 from boostlocal.plugin.features import Response
 
@@ -26,8 +26,25 @@ class Mapping(Plugin, ABC):
     def apply(self, responses: Array, basis: Array) -> Array:
         """Map responses (windows, size), each by itself."""
 
+    def apply_all(self, responses: Array, bases: Array) -> Array:
+        """Map responses (features, windows, size) with a basis each. Override it to be quicker."""
+        return np.array([self.apply(*pair) for pair in zip(responses, bases, strict=True)])
+
+    def checked(self, responses: Array, bases: Array, plain: Response) -> Array:
+        """`apply_all` as float32, or an error that names the mapping if it broke its contract."""
+        mapped = np.ascontiguousarray(self.apply_all(responses, bases), np.float32)
+        shape = (responses.shape[1], *self.response(plain).shape)
+        if mapped.shape != (len(responses), *shape):
+            raise PluginError(f"{self} gave shape {mapped.shape[1:]}; expected {shape}")
+        if not np.isfinite(mapped).all():
+            raise PluginError(f"{self} gave a value that is NaN or infinite")
+        return mapped
+
     def bases(self, responses: Array, problem: Problem, rng: np.random.Generator) -> Array:
-        """Give the bases to try with one feature, a row each. By default, one of zeros."""
+        """Give the bases to try with one feature, a row each. By default, one of zeros.
+
+        Each candidate feature is tried with its first basis, and the best of them with all.
+        """
         return np.zeros((1, responses.shape[1]), np.float32)
 
     def response(self, plain: Response) -> Response:

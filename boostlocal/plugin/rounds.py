@@ -1,6 +1,6 @@
 """One round of boosting: propose features, rank them, refine the best, fit it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -13,13 +13,15 @@ from boostlocal.plugin.base import PluginError
 from boostlocal.plugin.boosters import Problem
 from boostlocal.plugin.criteria import Evidence
 from boostlocal.plugin.features import Context, Feature, FeatureType, Region
-from boostlocal.plugin.learners import SCORE_BINS, Learner, Weak, bin_scores
+from boostlocal.plugin.learners import SCORE_BINS, Learner, Weak, bin_scores, checked_outputs
 from boostlocal.plugin.methods import Method
+from boostlocal.plugin.stacks import Stack
 from boostlocal.plugin.windows import Batch
 
 _BLOCK_BYTES = 2 << 20  # Responses are ranked in blocks that stay in the cache.
 _SCREENING_DRAWS = 2500
 _LOCAL_SEARCHES = 4
+_BASIS_POOL = 256
 
 
 class Candidate(NamedTuple):
@@ -88,24 +90,29 @@ class Round:
             raise PluginError(f"{feature_type} proposed no feature")
         fused = feature_type.comparisons(proposed[:1]) is not None
         judge = self if fused else self.screening
-        best = judge._least(feature_type, learner, proposed)
+        best = judge._least(self._candidates(feature_type, proposed), learner)
         for _ in range(_LOCAL_SEARCHES):
             near = feature_type.neighbours(best.feature.parameters, context, max(2, count // 2))
             if not len(near):
                 break
-            rival = judge._least(feature_type, learner, self._checked(feature_type, near))
+            near = self._checked(feature_type, near)
+            rival = judge._least(self._candidates(feature_type, near), learner)
             if rival.rank >= best.rank:
                 break
             best = rival
-        return best.feature
+        feature = best.feature
+        if feature.mapping:
+            rebased = self._candidates(feature_type, feature.parameters[None], every_basis=True)
+            feature = judge._least([feature, *rebased], learner).feature
+        return replace(feature, parameters=feature.parameters.copy())
 
     def fit(self, feature: Feature, learner: Learner) -> Candidate:
         """Fit one feature to every sample."""
         responses = self.samples.respond(feature)
         state = learner.fit(responses, feature.response, self.problem)
         weak = Weak(learner, (feature,), {name: np.asarray(a) for name, a in state.items()})
-        outputs = weak.evaluate(_Known(self.samples, responses))
-        return self.judge(weak, outputs, feature.cost, feature.diversity)
+        outputs = checked_outputs(learner, learner.predict(weak.state, responses), len(responses))
+        return self.judge(weak, np.asarray(outputs, np.float32), feature.cost, feature.diversity)
 
     def judge(self, weak: Weak, outputs: Array, cost: float, diversity: float) -> Candidate:
         """Rank any weak classifier by its outputs, so that all kinds compare alike."""
@@ -134,44 +141,44 @@ class Round:
             raise PluginError(f"{feature_type} proposed an invalid feature: {error}") from error
         return np.ascontiguousarray(parameters)
 
-    def _least(self, feature_type: FeatureType, learner: Learner, parameters: Array) -> _Best:
-        plain = feature_type.response
-        weight = len(self.samples) * plain.dtype.itemsize * int(np.prod(plain.shape))
-        size = int(np.clip(_BLOCK_BYTES // weight, 4, 64))
-        starts = range(0, len(parameters), size)
-        # Seeds are dealt out first, so that the threads' order cannot matter.
-        seeds = self.context.rng.integers(2**63, size=len(starts))
+    @cached_property
+    def _basis_pool(self) -> tuple[Batch, Problem]:
+        """An even draw of the samples with their own weights, from which mappings take bases."""
+        rows = np.sort(self.context.rng.permutation(len(self.samples))[:_BASIS_POOL])
+        return self.samples.take(rows), self.problem.take(rows)
 
-        def least_in(block: int) -> _Best:
-            rows = parameters[starts[block] : starts[block] + size]
-            responses, owners, feature_at = self._respond(feature_type, rows, seeds[block])
-            response = self.method.response_of(feature_type)
+    def _candidates(
+        self, feature_type: FeatureType, parameters: Array, every_basis: bool = False
+    ) -> list[Feature]:
+        """The features of these rows; if they are mapped, each with one basis or with all."""
+        mapping = self.method.mapping_for(feature_type)
+        if mapping is None:
+            return [Feature(feature_type, row) for row in parameters]
+        (pool, problem), rng = self._basis_pool, self.context.rng
+        return [
+            Feature(feature_type, row, mapping, np.array(basis, np.float32))
+            for row, responses in zip(
+                parameters, pool.responses(feature_type, parameters), strict=True
+            )
+            for basis in mapping.bases(responses, problem, rng)[: None if every_basis else 1]
+        ]
+
+    def _least(self, features: Sequence[Feature], learner: Learner) -> _Best:
+        kind, response = features[0].type, features[0].response
+        weight = len(self.samples) * response.dtype.itemsize * max(response.shape, default=1)
+        size = int(np.clip(_BLOCK_BYTES // weight, 4, 64))
+
+        def ranks_from(start: int) -> Floats:
+            stack = Stack(features, range(start, min(start + size, len(features))))
+            responses = stack.respond(self.samples)
             bins, count = learner.partition(responses, response, self.problem)
             if np.shape(bins) != responses.shape[:2]:
                 raise PluginError(f"{learner} gave bins of shape {np.shape(bins)}")
-            diversity, cost = feature_type.diversity(rows), feature_type.cost(rows)
-            ranks = self._rank(bins, count, diversity[owners], cost[owners])
-            return _Best(float(ranks.min()), feature_at(int(ranks.argmin())))
+            rows = stack.parameters
+            return self._rank(bins, count, kind.diversity(rows), kind.cost(rows))
 
-        found = map_threads(least_in, range(len(starts)), self.threads)
-        return min(found, key=lambda best: best.rank)
-
-    def _respond(
-        self, feature_type: FeatureType, rows: Array, seed: int
-    ) -> tuple[Array, Array, Callable[[int], Feature]]:
-        """Each candidate's responses and row, and a way to its feature. Each basis is a candidate."""
-        responses = self.samples.responses(feature_type, rows)
-        mapping = self.method.mapping_for(feature_type)
-        if mapping is None:
-            return responses, np.arange(len(rows)), lambda i: Feature(feature_type, rows[i].copy())
-        rng = np.random.default_rng(seed)
-        owned = [
-            (i, Feature(feature_type, rows[i].copy(), mapping, np.array(basis, np.float32)))
-            for i in range(len(rows))
-            for basis in mapping.bases(responses[i], self.problem, rng)
-        ]
-        mapped = np.array([feature.mapped(responses[i]) for i, feature in owned])
-        return mapped, np.array([i for i, _ in owned]), lambda i: owned[i][1]
+        ranks = np.concatenate(map_threads(ranks_from, range(0, len(features), size), self.threads))
+        return _Best(float(ranks.min()), features[int(ranks.argmin())])
 
     def _rank(self, bins: Bytes, count: int, diversity: Floats, cost: Floats) -> Floats:
         evidence = Evidence(self.problem, bins, count, diversity, cost, self.false_positive_rate)
@@ -179,22 +186,3 @@ class Round:
         if ranks.shape != (len(bins),) or not np.isfinite(ranks).all():
             raise PluginError(f"{self.method.criterion} must give one finite value a candidate")
         return ranks
-
-
-class _Known(Batch):
-    """Stands in for samples whose one response is at hand, so that it is not computed twice."""
-
-    def __init__(self, samples: Batch, responses: Array) -> None:
-        self.size, self._samples, self._responses = samples.size, samples, responses
-
-    def __len__(self) -> int:
-        return len(self._samples)
-
-    def take(self, rows: Array) -> Batch:
-        return self._samples.take(rows)
-
-    def responses(self, feature_type: FeatureType, parameters: Array) -> Array:
-        return self._samples.responses(feature_type, parameters)
-
-    def respond_all(self, features: Sequence[Feature]) -> list[Array]:
-        return [self._responses]

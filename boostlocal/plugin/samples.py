@@ -59,7 +59,8 @@ class Samples(Batch):
         return np.concatenate(map_threads(respond_from, starts, self._threads), axis=1)
 
     def _keeps_planes_of(self, feature_type: FeatureType, parameters: Array) -> bool:
-        planes = dict.fromkeys(plane for row in parameters for plane in feature_type.planes(row))
+        rows = parameters[:1] if feature_type.fixed_planes else parameters
+        planes = dict.fromkeys(plane for row in rows for plane in feature_type.planes(row))
         return all(self._store.keeps(plane) for plane in planes)
 
 
@@ -78,8 +79,12 @@ class _Subset(Batch):
         if feature_type.comparisons(parameters[:1]) is not None:
             return whole.responses(feature_type, parameters)[:, self._rows]
         if whole._keeps_planes_of(feature_type, parameters):
-            return whole._windows.take(self._rows).responses(feature_type, parameters)
+            return self._windows.responses(feature_type, parameters)
         return self._copied.responses(feature_type, parameters)
+
+    @cached_property
+    def _windows(self) -> Windows:
+        return self._whole._windows.take(self._rows)
 
     @cached_property
     def _copied(self) -> Samples:

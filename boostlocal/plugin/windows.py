@@ -29,7 +29,7 @@ class Batch(ABC):
 
     @abstractmethod
     def responses(self, feature_type: "FeatureType", parameters: Array) -> Array:
-        """Responses (features, windows[, size]) of features of one type, a row of parameters each."""
+        """Responses (features, windows[, size]) of features of one type, given as rows."""
 
     def respond(self, feature: "Feature") -> Array:
         """One feature's response (windows[, size]), after its mapping."""
@@ -56,7 +56,7 @@ class Windows(Batch):
 
     @classmethod
     def of_crops(cls, crops: Bytes, margin: int = 0) -> "Windows":
-        """One window in each crop (count, [channels,] height, width), `margin` in from its edges."""
+        """One window in each crop (count, [channels,] height, width), inset by `margin`."""
         pixels = crops[:, None] if crops.ndim == 3 else crops
         count, _, height, width = pixels.shape
         inset = np.full(count, margin)
