@@ -1,0 +1,1 @@
+"""What several families of plugins have in common."""

@@ -1,0 +1,6 @@
+from boostlocal.plugin import Array, Bytes, Floats
+
+def train(
+    levels: Bytes, signs: Floats, limits: Floats, constant: float, passes: int, curves: Array
+) -> None: ...
+def evaluate(levels: Bytes, curves: Array, out: Array) -> None: ...
