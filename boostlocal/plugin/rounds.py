@@ -20,7 +20,6 @@ from boostlocal.plugin.windows import Batch
 
 _BLOCK_BYTES = 2 << 20  # Responses are ranked in blocks that stay in the cache.
 _SCREENING_DRAWS = 2500
-_LOCAL_SEARCHES = 4
 _BASIS_POOL = 256
 
 
@@ -47,6 +46,8 @@ class Round:
         Of the whole cascade so far; for a plain classifier, its training error.
     effort
         Scales the number of features that are tried.
+    local_searches
+        How many times, at most, the best feature gives way to a better neighbour.
     """
 
     method: Method
@@ -56,6 +57,7 @@ class Round:
     false_positive_rate: float = 1.0
     effort: float = 1.0
     threads: int = 1
+    local_searches: int = 4
 
     def choose(self, feature_types: Sequence[FeatureType] | None = None) -> Candidate:
         """The best weak classifier that the method's learners find."""
@@ -91,7 +93,7 @@ class Round:
         fused = feature_type.comparisons(proposed[:1]) is not None
         judge = self if fused else self.screening
         best = judge._least(self._candidates(feature_type, proposed), learner)
-        for _ in range(_LOCAL_SEARCHES):
+        for _ in range(self.local_searches):
             near = feature_type.neighbours(best.feature.parameters, context, max(2, count // 2))
             if not len(near):
                 break

@@ -1,0 +1,2 @@
+LONGEST_SIDE: int
+COVARIANCE: object
