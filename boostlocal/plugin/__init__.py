@@ -40,6 +40,7 @@ from boostlocal.plugin.registry import every, find, register, unregister
 from boostlocal.plugin.rounds import Candidate, Round
 from boostlocal.plugin.samples import Samples
 from boostlocal.plugin.stacks import Stack
+from boostlocal.plugin.sums import RectangleFeatureType, Splits, TreeLearner
 from boostlocal.plugin.windows import Batch, Windows
 
 __all__ = [
@@ -70,14 +71,17 @@ __all__ = [
     "Plugin",
     "PluginError",
     "Problem",
+    "RectangleFeatureType",
     "Region",
     "Response",
     "Round",
     "Samples",
     "Size",
+    "Splits",
     "Stack",
     "State",
     "Targets",
+    "TreeLearner",
     "Weak",
     "Windows",
     "as_bins",
