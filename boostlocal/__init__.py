@@ -12,8 +12,13 @@ except ModuleNotFoundError as error:
     ) from error
 
 if TYPE_CHECKING:
+    from boostlocal.core.maps import blb_codes as blb_codes
+    from boostlocal.core.maps import integral_image as integral_image
+    from boostlocal.core.maps import lab_codes as lab_codes
+    from boostlocal.core.maps import lbp_codes as lbp_codes
     from boostlocal.detection.detections import Detections as Detections
     from boostlocal.detection.detector import Detector as Detector
+    from boostlocal.evaluation.detection import evaluate as evaluate
     from boostlocal.io.dataset import Dataset as Dataset
     from boostlocal.loading import load as load
     from boostlocal.training.train import train as train
@@ -25,6 +30,11 @@ _HOMES = {
     "Dataset": "io.dataset",
     "Detections": "detection.detections",
     "Detector": "detection.detector",
+    "blb_codes": "core.maps",
+    "evaluate": "evaluation.detection",
+    "integral_image": "core.maps",
+    "lab_codes": "core.maps",
+    "lbp_codes": "core.maps",
     "load": "loading",
     "train": "training.train",
 }

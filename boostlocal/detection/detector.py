@@ -154,6 +154,17 @@ class Detector:
                 best[part] = np.maximum(best[part], tail.scores(windows))
         return best
 
+    def count_windows(
+        self, size: tuple[int, int], min_size: float | None = None, max_size: float | None = None
+    ) -> int:
+        """How many windows `detect` looks at in an image of this width and height."""
+        scan = self._model.scan
+        return sum(
+            scanner.plan(Turn(size, angle).size, min_size, max_size).window_count
+            for angle in scan.angles
+            for scanner in self._scanners(scan)
+        )
+
     def save(self, path: atomic.PathLike) -> None:
         """Write the model file. A failure leaves any file that is there unchanged."""
         atomic.write_bytes(path, model_file.encode(self._model))
@@ -186,7 +197,8 @@ class Detector:
         merge: bool,
     ) -> Detections:
         """What every cascade finds at one angle."""
-        turn = Turn(channels.shape[:0:-1], angle) if angle and channels.size else None  # type: ignore[arg-type]
+        _, height, width = channels.shape
+        turn = Turn((width, height), angle) if angle and channels.size else None
         upright = turn.apply(channels) if turn else channels
         scanners = self._scanners(scan)
         plans = [scanner.plan((upright.shape[2], upright.shape[1]), *sizes) for scanner in scanners]

@@ -1,22 +1,112 @@
-"""Labelled images."""
+"""Labelled images, from any format or from memory."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from PIL import Image
 
-from boostlocal.io.images import ImageLike, images_under, read_pixels, read_size
-from boostlocal.io.photos import DEFAULT_LABEL, Photo
+from boostlocal.core.arrays import Array, Size
+from boostlocal.io.atomic import PathLike
+from boostlocal.io.images import ImageLike, images_under, is_image_file, read_pixels, read_size
+from boostlocal.io.labels.assembly import as_photos, assemble, within_image
+from boostlocal.io.labels.discovery import SPLITS, discover
+from boostlocal.io.labels.entries import Box, Entry, corners
+from boostlocal.io.labels.locator import Locator
+from boostlocal.io.labels.opencv_lists import read_vec
+from boostlocal.io.photos import DEFAULT_LABEL, DatasetError, Photo
+
+_NAMES_TO_SHOW = 5
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Dataset:
-    photos: tuple[Photo, ...]
+    """A sequence of photos with their boxes. Pixels are read only when they are needed.
 
-    @property
-    def labels(self) -> tuple[str, ...]:
-        return tuple(sorted({str(label) for photo in self.photos for label in photo.labels}))
+    Attributes
+    ----------
+    split
+        The split that was picked out of data that comes in several.
+    searched
+        The folders in which missing images were looked for.
+    """
+
+    photos: tuple[Photo, ...]
+    split: str | None = None
+    searched: tuple[Path, ...] = ()
+
+    @classmethod
+    def read(
+        cls,
+        path: PathLike,
+        *,
+        images: PathLike | None = None,
+        split: str | Sequence[str] = (),
+        vec_size: Size | None = None,
+    ) -> "Dataset":
+        """Read a label file or a folder; docs/labels.md lists the formats.
+
+        A folder with images and no labels counts as crops. A bad box is named in a
+        `LabelWarning` and passed over.
+
+        Parameters
+        ----------
+        images
+            The folder of images, if it is not near the labels.
+        split
+            "train", "val" or "test", or several in order of preference. It applies where the
+            data comes in splits; by default all are read.
+        vec_size
+            The width and height of the crops in a .vec file, if they are not square.
+        """
+        source, splits = Path(path), [split] if isinstance(split, str) else list(split)
+        if not source.exists():
+            raise FileNotFoundError(f"there is no file or folder {source}")
+        if not set(splits) <= SPLITS.keys():
+            raise ValueError(f"split is one of {', '.join(SPLITS)}, got {split!r}")
+        if source.suffix.lower() == ".vec" and source.is_file():
+            return cls.from_crops(read_vec(source, vec_size))
+        locator = Locator(None if images is None else Path(images))
+        found = discover(source, locator, splits)
+        if not found.entries and source.is_dir():
+            if not (crops := images_under(source)):
+                raise DatasetError(f"{source} holds neither labels nor images")
+            return cls.from_crops(crops)
+        searched = locator.searched([entry.source for entry in found.entries])
+        return cls(tuple(assemble(found.entries, locator)), found.split, tuple(searched))
+
+    @classmethod
+    def from_arrays(
+        cls,
+        images: Iterable[ImageLike],
+        boxes: Iterable[Any],
+        labels: str | Iterable[Sequence[str]] = DEFAULT_LABEL,
+    ) -> "Dataset":
+        """Images, with rows of (left, top, right, bottom) for each, and one label or one a box."""
+        sources = [_source(image) for image in images]
+        rows = [np.asarray(some, float) for some in boxes]
+        names = (
+            [[labels] * (r.size // 4) for r in rows] if isinstance(labels, str) else list(labels)
+        )
+        if not len(sources) == len(rows) == len(names):
+            raise ValueError(
+                f"got {len(sources)} images, but boxes for {len(rows)} and labels for {len(names)}"
+            )
+        entries = []
+        for position, (source, xyxy, own) in enumerate(zip(sources, rows, names, strict=True)):
+            if xyxy.size != 4 * len(own) or (xyxy.size and xyxy.shape[-1] != 4):
+                raise ValueError(
+                    f"image {position} needs boxes of shape (N, 4) and N labels, "
+                    f"got {xyxy.shape} and {len(own)}"
+                )
+            entry = Entry(Path(), [])
+            entry.boxes = [Box(str(n), (), f"image {position}, box {i}") for i, n in enumerate(own)]
+            entry.boxes = within_image(entry, xyxy.reshape(-1, 4), read_size(source))
+            entries.append(entry)
+        return cls(tuple(as_photos(sources, entries)))
 
     @classmethod
     def from_crops(
@@ -25,30 +115,117 @@ class Dataset:
         label: str = DEFAULT_LABEL,
         box: Sequence[float] | None = None,
     ) -> "Dataset":
+        """Images of one object each, which fills them or lies at `box` (x, y, width, height)."""
         photos = []
-        for crop in crops:
-            image = Path(crop) if isinstance(crop, str | Path) else read_pixels(crop)
-            x, y, width, height = (0, 0, *read_size(image)) if box is None else box
-            xyxy = np.array([[x, y, x + width, y + height]], float)
-            photos.append(Photo(image, xyxy, np.array([label]), np.zeros(1, bool), is_crop=True))
+        for source in map(_source, crops):
+            xyxy = np.array([corners(*((0, 0, *read_size(source)) if box is None else box))], float)
+            if not (xyxy[0, 2:] > xyxy[0, :2]).all():
+                raise ValueError(f"crop {len(photos)} or its box is empty")
+            photos.append(Photo(source, xyxy, np.array([label]), np.zeros(1, bool), is_crop=True))
         return cls(tuple(photos))
 
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(sorted({label for photo in self.photos for label in photo.labels.tolist()}))
 
-def as_dataset(data, label=None):
+    def labels_named(self, asked: Sequence[str]) -> tuple[str, ...]:
+        """The data's own spelling of some labels, or all labels if none is asked for."""
+        known = self.labels
+        spelling = {label.casefold(): label for label in known}
+        for name in asked:
+            if name not in known and name.strip().casefold() not in spelling:
+                raise DatasetError(f"no box has the label {name!r}; known: {', '.join(known)}")
+        found = (name if name in known else spelling[name.strip().casefold()] for name in asked)
+        return tuple(dict.fromkeys(found)) or known
+
+    def renamed(self, label: str) -> "Dataset":
+        """If the data gives its objects no name, give them this one."""
+        if self.labels != (DEFAULT_LABEL,):
+            return self
+        photos = (replace(p, labels=np.full(len(p.labels), label)) for p in self.photos)
+        return replace(self, photos=tuple(photos))
+
+    def require_images(self) -> None:
+        """Raise DatasetError if image files are missing."""
+        paths = [photo.image for photo in self.photos if isinstance(photo.image, Path)]
+        if missing := [path for path in paths if not os.path.isfile(path)]:
+            folders = self.searched or [path.parent for path in missing]
+            raise DatasetError(
+                f"{len(missing)} of {len(self)} images are missing: "
+                f"{_first_few([path.name for path in missing])}. Looked in {_first_few(folders)}. "
+                "Say where they are with --images, or images= in Python"
+            )
+
+    def __len__(self) -> int:
+        return len(self.photos)
+
+    def __iter__(self) -> Iterator[Photo]:
+        return iter(self.photos)
+
+    def __getitem__(self, which: Any) -> Any:
+        chosen = self.photos[which]
+        return replace(self, photos=chosen) if isinstance(which, slice) else chosen
+
+    def __add__(self, other: "Dataset") -> "Dataset":
+        """Both together. Where both have an image file, the other's labels stand."""
+        newer = {_identity(photo) for photo in other}
+        kept = tuple(photo for photo in self if _identity(photo) not in newer)
+        return Dataset(
+            kept + other.photos, self.split or other.split, self.searched + other.searched
+        )
+
+    def __repr__(self) -> str:
+        boxes = sum(len(photo.xyxy) for photo in self)
+        return f"<Dataset of {len(self)} images, {boxes} boxes: {', '.join(self.labels)}>"
+
+
+def as_dataset(
+    data: Dataset | PathLike | Iterable[ImageLike], splits: Sequence[str], images: PathLike | None
+) -> Dataset:
+    """What `train` and `evaluate` take as data: a Dataset, a path, or crops."""
     if isinstance(data, Dataset):
         return data
-    return Dataset.from_crops(
-        images_under(Path(data)) if isinstance(data, str | Path) else data, label or DEFAULT_LABEL
+    if isinstance(data, str | os.PathLike):
+        return Dataset.read(data, images=images, split=splits)
+    if not isinstance(data, Iterable):
+        raise TypeError(f"data is a Dataset, a path or crops, got {type(data).__name__}")
+    return Dataset.from_crops(data)
+
+
+def as_backgrounds(sources: ImageLike | Iterable[ImageLike]) -> Dataset:
+    """Images with no object: arrays, image files, folders of them, or lists such as bg.txt."""
+    one_array = isinstance(sources, np.ndarray) and (
+        sources.ndim == 2 or (sources.ndim == 3 and sources.shape[2] <= 4)
     )
-
-
-def as_backgrounds(sources):
-    if isinstance(sources, str | Path):
-        sources = [sources]
-    found = []
-    for source in sources:
-        if isinstance(source, str | Path):
-            found += images_under(Path(source)) if Path(source).is_dir() else [Path(source)]
+    alone = one_array or isinstance(sources, str | os.PathLike | Image.Image)
+    listed: Any = [sources] if alone else sources
+    found: list[Path | Array] = []
+    for source in map(_source, listed):
+        if not isinstance(source, Path) or (is_image_file(source) and not source.is_dir()):
+            found.append(source)
+        elif not source.is_dir():
+            named = Dataset.read(source)
+            named.require_images()
+            if named.labels:
+                raise DatasetError(f"{source} holds boxes, but negatives are images with no object")
+            found += [photo.image for photo in named]
+        elif inside := images_under(source):
+            found += inside
         else:
-            found.append(read_pixels(source))
-    return tuple(Photo(image) for image in found)
+            raise DatasetError(f"the folder of negatives {source} holds no image")
+    return Dataset(tuple(map(Photo, found)))
+
+
+def _source(image: ImageLike) -> Path | Array:
+    return Path(image) if isinstance(image, str | os.PathLike) else read_pixels(image)
+
+
+def _identity(photo: Photo) -> object:
+    return os.path.realpath(photo.image) if isinstance(photo.image, Path) else id(photo)
+
+
+def _first_few(items: Sequence[object]) -> str:
+    distinct = list(dict.fromkeys(map(str, items)))
+    return ", ".join(distinct[:_NAMES_TO_SHOW]) + (
+        ", ..." if len(distinct) > _NAMES_TO_SHOW else ""
+    )

@@ -30,6 +30,10 @@ class Photo:
         Difficult and crowd boxes, which are neither positives nor negatives.
     is_crop
         The image shows one object and little else, so it is no sample of the background.
+    is_complete
+        Every box could be read, so what lies outside the boxes is background.
+    is_correction
+        A detector got this image wrong, so the trainer dwells on it.
     """
 
     image: Path | Array
@@ -37,6 +41,8 @@ class Photo:
     labels: Array = field(default_factory=lambda: np.empty(0, str))
     ignored: Array = field(default_factory=lambda: np.empty(0, bool))
     is_crop: bool = False
+    is_complete: bool = True
+    is_correction: bool = False
 
     def boxes_of(self, label: str, ignored: bool = False) -> Floats:
         return self.xyxy[(self.labels == label) & (self.ignored == ignored)]

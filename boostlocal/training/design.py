@@ -19,6 +19,7 @@ from boostlocal.training.views import View, views_of
 FEWEST_EXAMPLES = 5
 _HELD_OUT_SHARE = 0.15
 _MOST_HELD_OUT = 2000
+_WEIGHT_OF_A_CORRECTION = 3
 _PHOTOS_TO_PROBE = 12
 _USUAL_TILT = 12.0
 
@@ -27,7 +28,7 @@ _USUAL_TILT = 12.0
 class Design:
     """What a run will do. `held_out` photos only set thresholds; they are never learnt from."""
 
-    labels: tuple[str, ...]
+    split: str | None
     views: tuple[View, ...]
     photos: tuple[Photo, ...]
     held_out: tuple[Photo, ...]
@@ -37,14 +38,12 @@ class Design:
 
 def design_for(
     dataset: Dataset,
-    backgrounds: Sequence[Photo],
-    asked: Sequence[str],
+    labels: Sequence[str],
     settings: Settings,
     method: Method,
 ) -> Design:
     scan = Scan(step=settings.step, scale_factor=settings.scale_factor, angles=settings.angles)
-    labels = tuple(asked or dataset.labels)
-    photos = (*dataset.photos, *backgrounds)
+    photos = dataset.photos
     _check_examples(photos, labels)
     least = np.max([kind.smallest_window for kind in method.feature_types], axis=0).tolist()
     views = [view for name in labels for view in views_of(photos, name, settings, tuple(least))]
@@ -58,9 +57,14 @@ def design_for(
     finest = min(view.min_size / min(view.box[2:]) for view in views)
     tilt = _USUAL_TILT * settings.augmentation if settings.tilt is None else settings.tilt
     return Design(
-        labels,
+        dataset.split,
         tuple(views),
-        tuple(photo for photo in shuffled if photo not in held_out),
+        tuple(
+            photo
+            for photo in shuffled
+            if photo not in held_out
+            for _ in range(_WEIGHT_OF_A_CORRECTION if photo.is_correction else 1)
+        ),
         tuple(photo for photo in shuffled if photo in held_out),
         Library(colour, max(math.floor(math.log2(finest)), 0)),
         Variety(scan, settings.augmentation, tilt, settings.mirror is not False),
@@ -77,7 +81,7 @@ def _check_examples(photos: Sequence[Photo], labels: Sequence[str]) -> None:
                 f"{label!r} has only {count} usable examples; label at least {FEWEST_EXAMPLES} "
                 "(a few dozen work well), or choose other labels"
             )
-    if all(photo.is_crop for photo in photos):
+    if all(photo.is_crop or not photo.is_complete for photo in photos):
         raise DatasetError(
             "no labels were found, so the images count as crops of the object, and crops need "
             "negatives: images without it (--negatives PATH, or negatives= in Python)"
@@ -92,8 +96,8 @@ def _held_out(photos: Sequence[Photo], views: Sequence[View]) -> set[Photo]:
     held_out: set[Photo] = set()
     for group in sorted(groups, key=len):
         wanted = min(math.ceil(_HELD_OUT_SHARE * len(group)), _MOST_HELD_OUT, len(group) - 1)
-        free = [photo for photo in group if photo not in held_out]
-        held_out.update(free[: max(wanted - (len(group) - len(free)), 0)])
+        free = [photo for photo in group if photo not in held_out and not photo.is_correction]
+        held_out.update(free[: max(wanted - len(held_out.intersection(group)), 0)])
     for group in groups:
         if group and held_out.issuperset(group):
             held_out.remove(group[-1])

@@ -31,6 +31,8 @@ from boostlocal.training.views import View
 _HELD_OUT_WINDOWS = 4000
 _CLUTTER_WINDOWS = 1000
 _LONGEST_PHASE = 64
+_EASY_STEPS = 40
+_WIDEST_CHOICE = 30
 _OUTLIER_SHARE = 0.01
 _DRY_SHARE = 0.005
 _WEAKS_AT_ONCE = 32
@@ -105,7 +107,7 @@ class Grower:
                 round_ = Round(
                     self.method,
                     phase.samples,
-                    self._problem(phase.scores, phase.labels),
+                    self._problem(phase),
                     replace(context, rng=self._rng(3, step)),
                     phase.rate,
                     self.settings.effort,
@@ -132,31 +134,37 @@ class Grower:
         return Scanner(self.view.cascade(stages), self.variety.scan)
 
     def _first_negatives(self, wanted: int) -> Growth:
-        harvest = self.miner.mine(self._scanner(()), wanted, 0, USUAL_WORK, self.late)
-        if not harvest.count:
+        harvest = self.miner.mine(self._scanner(()), wanted, 1, 0, USUAL_WORK, self.late)
+        if not len(harvest.crops):
             raise DatasetError(
                 f"no image has room for a window that is not on a {self.view.label!r}; "
                 "add larger images without it as negatives"
             )
-        return Growth(np.concatenate(harvest.crops)[:wanted])
+        return Growth(harvest.crops)
 
     def _renewed(self, growth: Growth, scores: Floats) -> Growth:
         """Replace the easiest negatives with ones that the cascade still accepts."""
         wanted, work = self.samples // 2, USUAL_WORK * self.settings.mining
-        found = self.miner.mine(self._scanner(growth.stages), wanted, growth.draws, work, self.late)
-        hardest = np.argsort(-scores, kind="stable")[: self.samples - min(found.count, wanted)]
+        # Early stages should reject the usual windows, for speed; late ones the worst.
+        choice = float(np.clip((len(growth.stages) / _EASY_STEPS) ** 2, 1, _WIDEST_CHOICE))
+        scanner = self._scanner(growth.stages)
+        found = self.miner.mine(scanner, wanted, choice, growth.draws, work, self.late)
+        hardest = np.argsort(-scores, kind="stable")[: self.samples - len(found.crops)]
         return Growth(
-            np.concatenate([growth.negatives[hardest], *found.crops])[: self.samples],
+            np.concatenate([growth.negatives[hardest], found.crops]),
             growth.stages,
             len(growth.stages),
             found.passed / max(found.windows, 1),
             growth.draws + found.draws,
-            growth.dry_phases + 1 if found.count < _DRY_SHARE * wanted else 0,
+            growth.dry_phases + 1 if len(found.crops) < _DRY_SHARE * wanted else 0,
         )
 
-    def _problem(self, scores: Floats, labels: Array) -> Problem:
+    def _problem(self, phase: "_Phase") -> Problem:
         """Weigh both classes equally, and keep a few wrong labels from taking all the weight."""
-        errors = [-scores[labels > 0], scores[labels < 0]]
+        scores, labels = phase.scores, phase.labels
+        # A positive that an earlier stage rejects can never be won back.
+        reachable = np.where(phase.alive, scores, scores.max())
+        errors = [-reachable[labels > 0], scores[labels < 0]]
         errors = [np.minimum(e, np.quantile(e, 1 - _OUTLIER_SHARE)) for e in errors]
         totals = [e.max() + math.log(np.exp(e - e.max()).sum()) for e in errors]
         balanced = np.concatenate([-errors[0], errors[1]]) + (totals[0] - totals[1]) / 2
@@ -181,23 +189,23 @@ class _Phase:
         self.samples = Samples(np.concatenate([positives, growth.negatives]), halo, threads)
         self.labels = np.repeat(np.int8([1, -1]), [len(positives), len(growth.negatives)])
         self.scores = np.zeros(len(self.labels))
-        self._alive = self.labels < 0
+        self.alive = np.ones(len(self.labels), bool)
         self._rate_for_each = 0.0
         outputs = _outputs_of(growth.stages, self.samples)
         for stage in growth.stages[: growth.phase_start]:
             self.advance(stage, next(outputs))
-        self._rate_for_each = growth.rate / max(self._alive.sum(), 1)
+        self._rate_for_each = growth.rate / max(self.alive[self.labels < 0].sum(), 1)
         for stage in growth.stages[growth.phase_start :]:
             self.advance(stage, next(outputs))
 
     @property
     def rate(self) -> float:
         """The false-positive rate of the whole cascade so far."""
-        return float(self._rate_for_each * self._alive.sum())
+        return float(self._rate_for_each * self.alive[self.labels < 0].sum())
 
     def advance(self, stage: Stage, outputs: Array) -> None:
         self.scores += outputs
-        self._alive &= self.scores >= stage.threshold
+        self.alive &= self.scores >= stage.threshold
 
 
 def _outputs_of(stages: Sequence[Stage], batch: Batch) -> Iterator[Array]:

@@ -31,9 +31,10 @@ _NEGATIVE_OVERLAP = 0.3
 
 
 class Harvest(NamedTuple):
-    """Negatives, and what was scanned and found on the way to them."""
+    """Negatives with their scores, and what was scanned and found on the way to them."""
 
-    crops: list[Bytes]
+    crops: Bytes
+    scores: Floats
     windows: float = 0.0
     passed: float = 0.0
     work: float = 0.0
@@ -41,12 +42,23 @@ class Harvest(NamedTuple):
 
     @classmethod
     def total(cls, parts: Sequence["Harvest"]) -> "Harvest":
-        counts = (sum(column) for column in list(zip(*parts, strict=True))[1:])
-        return cls([crops for part in parts for crops in part.crops], *counts)
+        crops, scores, *counts = zip(*parts, strict=True)
+        return cls(np.concatenate(crops), np.concatenate(scores), *map(sum, counts))
 
-    @property
-    def count(self) -> int:
-        return sum(map(len, self.crops))
+    def hardest(self, count: int) -> "Harvest":
+        rows = np.argsort(-self.scores, kind="stable")[:count]
+        return self._replace(crops=self.crops[rows], scores=self.scores[rows])
+
+
+class _Order(NamedTuple):
+    """What to take from each draw: up to `quota` windows that score at least `bar`."""
+
+    scanner: Scanner
+    library: Library
+    halo: int
+    quota: int
+    hardest_first: bool
+    bar: float = -math.inf
 
 
 class _Draw(NamedTuple):
@@ -70,34 +82,46 @@ class Miner:
     seed: tuple[int, ...]
 
     def mine(
-        self, scanner: Scanner, wanted: int, first_draw: int, work: float, late: Callable[[], bool]
+        self,
+        scanner: Scanner,
+        wanted: int,
+        choice: float,
+        first_draw: int,
+        work: float,
+        late: Callable[[], bool],
     ) -> Harvest:
-        """Collect about `wanted` negatives, unless `work` or the time runs out first."""
+        """The `wanted` hardest of `choice` times as many, unless `work` or the time runs out."""
         quota = max(wanted // int(np.clip(2 * len(self.photos), 64, 512)), 8)
-        task = partial(_harvest_all, scanner, self.library, self.halo, quota)
-        done, size = Harvest([]), 1
-        while done.count < wanted and done.work < work and not (done.count and late()):
-            numbers = first_draw + done.draws + np.arange(_TASKS_OF_A_WAVE * size).reshape(-1, size)
+        order = _Order(scanner, self.library, self.halo, quota, hardest_first=choice > 1)
+        parts: list[Harvest] = []
+        draws, size = 0, 1
+        while True:
+            numbers = first_draw + draws + np.arange(_TASKS_OF_A_WAVE * size).reshape(-1, size)
             tasks = [[self._draw(number) for number in row] for row in numbers.tolist()]
-            done = Harvest.total([done, *self.workers.map(task, tasks)])
-            needed = (wanted - done.count) / max(done.count, 1)
+            parts += self.workers.map(partial(_harvest_all, order), tasks)
+            done = Harvest.total(parts).hardest(wanted)
+            count, draws, parts = len(done.scores), done.draws, [done]
+            lacking = max(wanted / max(count, 1), wanted * choice / max(done.passed, 1)) - 1
+            if lacking <= 0 or done.work >= work or (count and late()):
+                return done
+            if count == wanted:
+                order = order._replace(bar=done.scores[-1])
             affordable = min(work - done.work, _WORK_OF_A_WAVE) / done.work
-            size = max(math.ceil(min(needed, affordable) * done.draws / _TASKS_OF_A_WAVE), 1)
-        return done
+            size = math.ceil(min(lacking, affordable) * draws / _TASKS_OF_A_WAVE)
 
     def _draw(self, number: int) -> _Draw:
         cycle, position = divmod(number, len(self.photos))
         return _Draw(self.photos[position], (*self.seed, number), disguised=cycle > 0)
 
 
-def _harvest_all(
-    scanner: Scanner, library: Library, halo: int, quota: int, draws: list[_Draw]
-) -> Harvest:
-    return Harvest.total([_harvest(scanner, library, halo, quota, draw) for draw in draws])
+def _harvest_all(order: _Order, draws: list[_Draw]) -> Harvest:
+    return Harvest.total([_harvest(order, draw) for draw in draws])
 
 
-def _harvest(scanner: Scanner, library: Library, halo: int, quota: int, draw: _Draw) -> Harvest:
+def _harvest(order: _Order, draw: _Draw) -> Harvest:
+    scanner, library, halo, quota, hardest_first, bar = order
     rng, cascade, photo = np.random.default_rng(draw.seed), scanner.cascade, draw.photo
+    size = (cascade.window[0] + 2 * halo, cascade.window[1] + 2 * halo)
     channels, factor = library.read(photo)
     own = (photo.labels == cascade.label) | photo.ignored
     objects, ignored = photo.xyxy[own] * factor, photo.ignored[own]
@@ -111,7 +135,8 @@ def _harvest(scanner: Scanner, library: Library, halo: int, quota: int, draw: _D
     smallest *= scanner.scan.scale_factor ** rng.uniform(-0.5, 0.5)
     plan = scanner.plan((channels.shape[2], channels.shape[1]), smallest, None)
     if not len(plan.tiles):
-        return Harvest([], work=_WORK_OF_A_DRAW, draws=1)
+        nothing = np.empty((0, len(channels), *size[::-1]), np.uint8)
+        return Harvest(nothing, np.empty(0), work=_WORK_OF_A_DRAW, draws=1)
     tiles = rng.permutation(plan.tiles)
     sizes = tiles[:, 3].astype(np.int64) * tiles[:, 4]
     within = np.cumsum(sizes) - sizes < _MOST_WINDOWS_OF_A_DRAW
@@ -119,21 +144,25 @@ def _harvest(scanner: Scanner, library: Library, halo: int, quota: int, draw: _D
     hits = scanner.head.scan(octaves, plan, tiles[within])
 
     found, tried = [], 0
-    order = rng.permutation(len(hits.score))
-    while tried < len(order) and sum(len(part.score) for part in found) < quota:
-        batch = hits.take(order[tried : 8 * tried + _FIRST_TAIL_BATCH])
+    turns = rng.permutation(len(hits.score))
+    enough = math.inf if hardest_first and not scanner.tail else quota
+    while tried < len(turns) and sum(len(part.score) for part in found) < enough:
+        batch = hits.take(turns[tried : 8 * tried + _FIRST_TAIL_BATCH])
         tried += len(batch.score)
         batch = batch.take(_clear_of(objects, ignored, scanner, plan, batch, channels))
         found.append(scanner.tail.finish(octaves, plan, batch))
     passed = Hits.joined(found)
-    chosen = passed.take(np.arange(min(quota, len(passed.score))))
+    rows = np.flatnonzero(passed.score >= bar)
+    if hardest_first:
+        rows = rows[np.argsort(-passed.score[rows], kind="stable")]
+    chosen = passed.take(rows[:quota])
     corners = np.column_stack([chosen.x, chosen.y]) - halo
-    size = (cascade.window[0] + 2 * halo, cascade.window[1] + 2 * halo)
     windows = float(sizes[within].sum())
     return Harvest(
-        [cut_patches(octaves, plan, chosen.level, corners, size)],
+        cut_patches(octaves, plan, chosen.level, corners, size),
+        chosen.score,
         windows,
-        len(passed.score) * len(order) / max(tried, 1),
+        len(passed.score) * len(turns) / max(tried, 1),
         _WORK_OF_A_DRAW + windows + _WORK_OF_A_TAIL_WINDOW * tried * bool(scanner.tail),
         draws=1,
     )

@@ -42,8 +42,10 @@ class Run:
         cascades, growth = self.checkpoint.restore() if self.checkpoint else ([], None)
         if self.checkpoint and growth:
             self._say(f"Resuming from {self.checkpoint.path}, at step {len(growth.stages)}")
+        if design.split:
+            self._say(f"The data comes in splits; using {design.split!r}")
         self._say(
-            f"Images: {len(design.photos)} to learn from, {len(design.held_out)} held out. "
+            f"Images: {len(set(design.photos))} to learn from, {len(design.held_out)} held out. "
             f"Chosen: colour={design.library.colour}, mirror={design.variety.mirror}, "
             f"tilt={design.variety.tilt:g}, views={len(design.views)}"
         )
@@ -113,7 +115,7 @@ class Run:
 
     def _backgrounds(self) -> list[Photo]:
         """Every photo, and some crops: a part of an object is a hard negative too."""
-        photos = self.design.photos
+        photos = [photo for photo in self.design.photos if photo.is_complete]
         crops = [photo for photo in photos if photo.is_crop]
         unused = set(crops[int(_CROPS_FOR_EACH_BACKGROUND * (len(photos) - len(crops))) :])
         kept = [photo for photo in photos if photo not in unused]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from boostlocal.core.threads import thread_count
@@ -23,6 +24,8 @@ def train(
     *,
     label: str | Sequence[str] | None = None,
     negatives: PathLike | Iterable[ImageLike] | None = None,
+    corrections: Dataset | PathLike | None = None,
+    images: PathLike | None = None,
     preset: str = DEFAULT_PRESET,
     time_budget: float | None = None,
     checkpoint: PathLike | None = None,
@@ -36,11 +39,17 @@ def train(
     Parameters
     ----------
     data
-        A `Dataset`, a path that `Dataset.read` understands, or crops of the object.
+        A `Dataset`, a path that `Dataset.read` understands, or crops of the object. Of data that
+        comes in splits, only the training split is used.
     label
         The label or labels to detect; by default all. For crops, their name.
     negatives
         Images without the object: folders, files, lists of files, or arrays. Crops need them.
+    corrections
+        More labelled images, on which an earlier detector made mistakes. They replace the same
+        images in `data`, are never held out, and count for more.
+    images
+        The folder of images, if it is not near the labels.
     preset
         "fast", "balanced" or "accurate".
     time_budget
@@ -59,12 +68,21 @@ def train(
     chosen, threads = Settings.chosen(preset, settings), thread_count(n_threads)
     method = chosen.method()
     asked = [label] if isinstance(label, str) else list(dict.fromkeys(label or ()))
-    dataset = as_dataset(data, asked[0] if len(asked) == 1 else None)
-    backgrounds = as_backgrounds(() if negatives is None else negatives)
-    design = design_for(dataset, backgrounds, asked, chosen, method)
+    dataset = as_dataset(data, ["train"], images)
+    if corrections is not None:
+        corrected = as_dataset(corrections, [], images)
+        marked = tuple(replace(photo, is_correction=True) for photo in corrected)
+        dataset += replace(corrected, photos=marked)
+    if len(asked) == 1:
+        dataset = dataset.renamed(asked[0])
+    labels = dataset.labels_named(asked)
+    if negatives is not None:
+        dataset = as_backgrounds(negatives) + dataset  # An image with labels keeps them.
+    dataset.require_images()
+    design = design_for(dataset, labels, chosen, method)
     keeper = None
     if checkpoint is not None:
-        keeper = Checkpoint(checkpoint, (*dataset.photos, *backgrounds), design.labels, chosen)
+        keeper = Checkpoint(checkpoint, dataset, labels, chosen)
     with Workers(threads, scheduler) as workers:
         model = Run(design, chosen, method, workers, threads, clock, keeper, progress).finish()
     if checkpoint is not None and os.path.exists(checkpoint):

@@ -58,7 +58,7 @@ static inline bytes gap(bytes a, bytes b)
 static inline bytes with_bit(bytes code, int bit, bytes neighbour, bytes centre)
 {
     const uint8_t value = (uint8_t)(1 << bit);
-    EACH_LANE code.lane[i] |= (uint8_t)(neighbour.lane[i] >= centre.lane[i] ? value : 0);
+    EACH_LANE code.lane[i] |= (uint8_t)(-(neighbour.lane[i] >= centre.lane[i]) & value);
     return code;
 }
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from boostlocal.core.maps import GRID
 from boostlocal.features.binary import grids
 from boostlocal.plugin import Array, ComparisonFeatureType, Context
 
@@ -52,7 +53,7 @@ class BoostedLocalBinary(ComparisonFeatureType):
         spare = (room - 3 * sides)[:, None] / 2
         gaps = (rng.random((count, 2, 2)) ** 2 * (spare + 1)).clip(max=spare).astype(int)
         pitches = sides[:, None] + gaps // spacing[:, None] * spacing[:, None]
-        corners = grids.GRID * np.where(grids.GRID < 0, pitches[:, :1], pitches[:, 1:])
+        corners = GRID * np.where(GRID < 0, pitches[:, :1], pitches[:, 1:])
         for _ in range(_LOOSENING_PASSES):
             moved = corners + _nudges(rng, spacing)
             fits = (np.ptp(moved, axis=1) + sides <= room).all(axis=1)
@@ -68,7 +69,7 @@ class BoostedLocalBinary(ComparisonFeatureType):
         # Slide the outer or the middle lines, so that whole rows and columns stay aligned.
         slides = rng.integers(-1, 2, (tries, 3, 2)) * (rng.random((tries, 3, 2)) < 0.4)
         slides += rng.integers(-1, 2, (tries, 1, 2)) * (rng.random((tries, 1, 1)) < 0.3)
-        line_moves = slides[:, grids.GRID + 1, np.arange(2)] * spacing[:, None]
+        line_moves = slides[:, GRID + 1, np.arange(2)] * spacing[:, None]
         moves = np.where(rng.random((tries, 1, 1)) < 0.5, line_moves, _nudges(rng, spacing))
         corners = parameters[3:].reshape(9, 2) + moves
         valid = obeys_constraints(sides, corners) & grids.inside(context, sides, corners)

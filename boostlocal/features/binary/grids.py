@@ -4,9 +4,6 @@ import numpy as np
 
 from boostlocal.plugin import Array, Channel, Context
 
-# The centre, then the neighbours for bits 0 to 7: clockwise from the top left.
-GRID = np.array([(0, 0), (-1, -1), (0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0)])
-
 _GRADIENTS = (Channel.GRADIENT_X, Channel.GRADIENT_Y)
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from boostlocal.core.maps import GRID
 from boostlocal.features.binary import grids
 from boostlocal.plugin import Array, ComparisonFeatureType, Context
 
@@ -21,11 +22,11 @@ class LocalAssembledBinary(ComparisonFeatureType):
         channels = grids.random_channels(context, count, gradients=False)
         sides = self._sides(context, count)
         spacing = grids.spacing_of(channels, sides, self.exact)
-        return grids.place(context, channels, sides, grids.GRID * sides[:, None], spacing)
+        return grids.place(context, channels, sides, GRID * sides[:, None], spacing)
 
     def neighbours(self, parameters: Array, context: Context, count: int) -> Array:
         channels, sides = np.full(8, parameters[0]), np.tile(parameters[1:3], (8, 1))
-        moves = grids.GRID[1:] * grids.spacing_of(channels, sides, self.exact)
+        moves = GRID[1:] * grids.spacing_of(channels, sides, self.exact)
         corners = parameters[3:].reshape(9, 2) + moves[:, None]
         return grids.as_rows(channels, sides, corners)[grids.inside(context, sides, corners)][
             :count

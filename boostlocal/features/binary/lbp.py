@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from boostlocal.core.maps import circle_taps
 from boostlocal.features.binary.lab import LocalAssembledBinary
 from boostlocal.plugin import (
     GREY,
@@ -33,18 +34,6 @@ class LocalBinaryPattern(LocalAssembledBinary):
 
     def _sides(self, context: Context, count: int) -> Array:
         return np.ones((count, 2), int)
-
-
-def circle_taps(radius: int) -> tuple[Array, Array]:
-    """The x and y, each (16, 4), of the four pixels whose mean is each of 16 neighbours.
-
-    The neighbours go clockwise from the top left, at the half-pixel positions nearest the circle.
-    """
-    angles = np.radians(225 + 22.5 * np.arange(16))
-    x, y = (np.rint(2 * radius * along(angles)) / 2 for along in (np.cos, np.sin))
-    across = np.stack([np.floor(x), np.ceil(x)] * 2, axis=1)
-    down = np.stack([np.floor(y)] * 2 + [np.ceil(y)] * 2, axis=1)
-    return across.astype(int), down.astype(int)
 
 
 @cache

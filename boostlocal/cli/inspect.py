@@ -1,0 +1,64 @@
+"""boostlocal inspect"""
+
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from boostlocal.cli import options
+from boostlocal.detection.scanner import Scanner
+from boostlocal.io.atomic import replacing
+from boostlocal.io.weak_records import plugin_versions
+from boostlocal.loading import load
+from boostlocal.model import Cascade, Scan
+
+
+@click.command()
+@click.argument("model")
+@click.option(
+    "--draw", type=options.PATH, metavar="FILE.png", help="Draw the features and the survivors."
+)
+def inspect(model: str, draw: Path | None) -> None:
+    """Describe a model, and draw what it has learnt."""
+    options.check_output(draw, [model])
+    loaded = load(model).model
+    scan = loaded.scan
+    click.echo(f"Threshold: {loaded.threshold:g}")
+    click.echo(
+        f"Scan: {scan.style} style, step {scan.step}, scale factor {scan.scale_factor:g}, "
+        f"angles {', '.join(f'{angle:g}' for angle in scan.angles)}"
+    )
+    for kind, versions in plugin_versions(w for c in loaded.cascades for w in c.weaks).items():
+        click.echo(f"Needs {kind}: " + ", ".join(f"{name} v{v}" for name, v in versions.items()))
+    given = [
+        f"{name}={value}" for name, value in loaded.training.items() if value not in (None, [])
+    ]
+    if given:
+        click.echo(f"Trained with: {', '.join(given)}")
+    for cascade in loaded.cascades:
+        _describe(cascade, scan)
+    if draw:
+        from boostlocal.evaluation.portraits import portrait_of  # Matplotlib is slow to import.
+
+        with replacing(draw) as draft:
+            portrait_of(loaded).savefig(draft, format=draw.suffix[1:] or "png")
+        click.echo(f"\nWrote {draw}")
+
+
+def _describe(cascade: Cascade, scan: Scan) -> None:
+    features = Counter(feature.type.name for feature in cascade.features())
+    click.echo(
+        f"\nCascade for {cascade.label!r}\n"
+        f"  Window: {cascade.window[0]}x{cascade.window[1]}, "
+        f"around a box of {cascade.box[2]:.0f}x{cascade.box[3]:.0f}, "
+        f"in {'colour' if cascade.colour else 'grey'}\n"
+        f"  Smallest object by default: {cascade.min_size:.0f} pixels\n"
+        f"  Weak classifiers: {len(cascade.weaks)} in {len(cascade.stages)} stages, "
+        f"of which {Scanner(cascade, scan).head.length} run in the vector kernel\n"
+        f"  Features: {', '.join(f'{count} {name}' for name, count in features.most_common())}\n"
+        f"  Boxes are {'refined' if cascade.refiner is not None else 'not refined'}"
+    )
+    if cascade.survival is not None:
+        click.echo("  Windows alive after step")
+        for step, share in cascade.survival:
+            click.echo(f"  {step:6.0f} {share:11.4%}")

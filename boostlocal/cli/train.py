@@ -1,0 +1,133 @@
+"""boostlocal train"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+import boostlocal
+from boostlocal.cli import options
+from boostlocal.io.dataset import Dataset
+from boostlocal.training.presets import DEFAULT_PRESET, PRESETS
+
+
+@click.command()
+@click.argument("data", type=options.PATH)
+@click.option(
+    "-o",
+    "--output",
+    type=options.PATH,
+    metavar="MODEL",
+    required=True,
+    help="The model file to write.",
+)
+@options.label
+@click.option(
+    "--negatives",
+    type=options.PATH,
+    multiple=True,
+    help="Images without the object; may be repeated.",
+)
+@click.option(
+    "--corrections", type=options.PATH, help="More labels, for images that a model got wrong."
+)
+@options.images
+@click.option(
+    "--vec-size", metavar="WxH", callback=options.parse_size, help="Of the crops in a .vec file."
+)
+@click.option(
+    "--crop-box",
+    metavar="X,Y,W,H",
+    callback=options.parse_numbers,
+    help="Where the object is in each crop.",
+)
+@click.option(
+    "--preset",
+    type=click.Choice(list(PRESETS), case_sensitive=False),
+    default=DEFAULT_PRESET,
+    show_default=True,
+)
+@click.option(
+    "--time-budget", type=float, metavar="SECONDS", help="Finish with the best model in this time."
+)
+@click.option("--restart", is_flag=True, help="Discard the checkpoint of an unfinished run.")
+@click.option("--features", metavar="A,B", help="Feature plugins. Default: blb.")
+@click.option("--learner", "--learners", "learners", metavar="A,B", help="Weak learner plugins.")
+@click.option("--mapping", metavar="NAME", help="A mapping plugin, for vector features.")
+@click.option("--booster", metavar="NAME", help="A booster plugin.")
+@click.option("--criterion", metavar="NAME", help="A criterion plugin.")
+@click.option("--window", metavar="WxH", callback=options.parse_size, help="The window, in pixels.")
+@click.option("--margin", type=float, help="Context on each side, as a share of the box.")
+@click.option("--views", type=int, help="Cascades for each label, split by aspect ratio.")
+@click.option(
+    "--mirror/--no-mirror", default=None, help="Whether a mirror image is the same object."
+)
+@click.option("--colour/--no-colour", default=None, help="Whether features may read colour.")
+@click.option("--augmentation", type=float, help="How much examples are varied; 1 is usual.")
+@click.option("--tilt", type=float, metavar="DEGREES", help="How far examples are rotated.")
+@click.option("--steps", type=int, help="The most weak classifiers in a cascade.")
+@click.option("--head-steps", type=int, help="Leading steps that keep to the fastest features.")
+@click.option("--samples", type=int, help="Windows of each class in a round.")
+@click.option("--effort", type=float, help="Scales the features tried in a round.")
+@click.option("--mining", type=float, help="Scales the search for hard negatives.")
+@click.option(
+    "--shrinkage", type=float, help="The share of each weak classifier's output that is used."
+)
+@click.option("--smoothing", type=float, help="Samples' worth of weight added to each table entry.")
+@click.option("--recall-loss", type=float, help="The share of positive windows given up for speed.")
+@options.step
+@options.scale_factor
+@options.angles
+@options.min_size
+@click.option("--refine/--no-refine", default=None, help="Whether boxes are corrected.")
+@click.option("--threshold", type=float, help="The working point; the calibrated one is 1.")
+@click.option("--seed", type=int, help="One seed gives one model.")
+@options.threads
+@options.scheduler
+@click.option("-q", "--quiet", is_flag=True, help="Show no progress.")
+def train(
+    data: Path,
+    output: Path,
+    labels: tuple[str, ...],
+    negatives: tuple[Path, ...],
+    images: Path | None,
+    vec_size: tuple[int, int] | None,
+    crop_box: tuple[float, ...] | None,
+    restart: bool,
+    threads: int | None,
+    quiet: bool,
+    **settings: Any,
+) -> None:
+    """Train a detector on labelled images or crops.
+
+    What is not set is worked out from DATA. A run that was stopped goes on from MODEL.checkpoint
+    when the same command is given again.
+    """
+    options.check_output(output, [data, *negatives, *filter(None, [settings["corrections"]])])
+    dataset = Dataset.read(data, images=images, split="train", vec_size=vec_size)
+    if crop_box is not None:
+        if len(crop_box) != 4 or not all(photo.is_crop for photo in dataset):
+            raise ValueError("--crop-box takes X,Y,W,H, and is only for crops")
+        crops = Dataset.from_crops((photo.image for photo in dataset), box=crop_box)
+        dataset = replace(dataset, photos=crops.photos)
+    checkpoint = output.with_name(f"{output.name}.checkpoint")
+    if restart:
+        checkpoint.unlink(missing_ok=True)
+    try:
+        detector = boostlocal.train(
+            dataset,
+            label=labels,
+            negatives=negatives,
+            images=images,
+            checkpoint=checkpoint,
+            n_threads=threads,
+            progress=not quiet,
+            **settings,
+        )
+    except KeyboardInterrupt:
+        kept = f" The work is kept in {checkpoint}; repeat the command to go on."
+        click.echo(f"Stopped.{kept * checkpoint.exists()}", err=True)
+        raise SystemExit(130) from None
+    detector.save(output)
+    click.echo(f"Wrote {output}")

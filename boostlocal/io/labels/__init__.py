@@ -1,0 +1,1 @@
+"""Readers of label formats. Each gives entries, which `assembly` turns into photos."""

@@ -1,0 +1,60 @@
+"""COCO's JSON."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from boostlocal.io.labels.entries import (
+    Box,
+    Entry,
+    corners,
+    is_yes,
+    number,
+    read_text,
+    size_of,
+    warn,
+)
+from boostlocal.io.photos import DEFAULT_LABEL, DatasetError
+
+
+def read_coco(path: Path) -> list[Entry] | None:
+    """The entries of a JSON file, or None if it is not COCO's."""
+    try:
+        content = json.loads(read_text(path))
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise DatasetError(f"{path} is not valid JSON: {error}") from None
+    if not isinstance(content, dict) or not {"images", "annotations"} <= content.keys():
+        return None
+    names = {
+        str(c.get("id")): str(c.get("name", "")).strip()
+        for c in _listed(content, "categories", path)
+    }
+    entries: dict[str, Entry] = {}
+    for image in _listed(content, "images", path):
+        key = str(image.get("id"))
+        if key in entries or not image.get("file_name"):
+            raise DatasetError(f"{path}: image {key} has no file_name, or shares its id")
+        size = size_of(image.get("width"), image.get("height"))
+        entries[key] = Entry(path, [str(image["file_name"])], size)
+    for position, annotation in enumerate(_listed(content, "annotations", path), 1):
+        where = f"{path}, annotation {annotation.get('id', position)}"
+        entry = entries.get(str(annotation.get("image_id")))
+        if entry is None:
+            warn(f"{where}: its image_id is not among the images; skipped")
+            continue
+        with entry.reading(where):
+            bbox = annotation.get("bbox")
+            if not isinstance(bbox, list) or len(bbox) != 4:
+                raise ValueError(f"its bbox is {bbox!r}, not [x, y, width, height]")
+            category = str(annotation.get("category_id", DEFAULT_LABEL))
+            ignored = is_yes(annotation.get("iscrowd")) or is_yes(annotation.get("ignore"))
+            xyxy = corners(*map(number, bbox))
+            entry.boxes.append(Box(names.get(category) or category, xyxy, where, ignored))
+    return list(entries.values())
+
+
+def _listed(content: dict[str, Any], key: str, path: Path) -> list[dict[str, Any]]:
+    items = content.get(key) or []
+    if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+        raise DatasetError(f"{path}: {key!r} should be a list of objects")
+    return items
