@@ -1,0 +1,9 @@
+"""Deformable edges and sets of them (thesis 4.2), which give an outline as well as a box."""
+
+from boostlocal.plugin import FeatureType, hookimpl
+from boostlocal_plugins.contours.features import DeformableEdge, DeformableEdgeSet
+
+
+@hookimpl
+def register_features() -> list[FeatureType]:
+    return [DeformableEdge(), DeformableEdgeSet()]
