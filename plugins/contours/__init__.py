@@ -1,7 +1,8 @@
 """Deformable edges and sets of them (thesis 4.2), which give an outline as well as a box."""
 
-from boostlocal.plugin import FeatureType, hookimpl
 from boostlocal_plugins.contours.features import DeformableEdge, DeformableEdgeSet
+
+from boostlocal.plugin import FeatureType, hookimpl
 
 
 @hookimpl

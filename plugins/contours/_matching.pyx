@@ -139,7 +139,8 @@ cdef inline int32_t settle(
     for level in range(LANES):
         totals[level] = strains[level] = 0
     for edge in range(chain.edges):
-        before, trials = trials, &chain.first[edge]
+        before = trials
+        trials = &chain.first[edge]
         if mode:
             trials = &own[edge & 1]
             lay_out(chain, pose, mode, edge, &own[edge & 1])

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+from boostlocal_plugins.contours import _edges
 
 from boostlocal.plugin import GREY, Bytes, Images, Plane
-from boostlocal_plugins.contours import _edges
 
 DIRECTIONS = 8  # Over half a turn, clockwise from the horizontal.
 PIXEL_COST = 16  # The cost of lying one pixel from an edge.

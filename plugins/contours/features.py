@@ -1,32 +1,30 @@
 """The two feature types. Both draw from a pool that is learnt once from the positives."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from boostlocal_plugins.contours import _matching, shapes
+from boostlocal_plugins.contours.edge_costs import DIRECTIONS, EDGE_COSTS, NO_EDGE
+from boostlocal_plugins.contours.sets import Chains
+from boostlocal_plugins.contours.templates import Edges, learn_edges
 
 from boostlocal.plugin import (
     Array,
     Context,
     Floats,
     NativeFeatureType,
-    Plane,
     Response,
     Size,
     Windows,
 )
 from boostlocal.plugin.outlines import Contour
-from boostlocal_plugins.contours import _matching, shapes
-from boostlocal_plugins.contours.edge_costs import DIRECTIONS, EDGE_COSTS, NO_EDGE
-from boostlocal_plugins.contours.sets import Chains
-from boostlocal_plugins.contours.templates import Edges, learn_edges
 
 if TYPE_CHECKING:
     from PIL.ImageDraw import ImageDraw
 
 _MOST_POSITIVES = 400
-_EDGE_COST = 60.0
+_EDGE_COST = 20.0
 
 
 class _Pool(NamedTuple):
@@ -39,6 +37,7 @@ class _Deformable(NativeFeatureType):
 
     capsule = _matching.capsule
     response = Response("number", non_negative=True)
+    fixed_planes = (EDGE_COSTS,)
     halo = EDGE_COSTS.halo
     smallest_window = (12, 12)
     unit_cost = _EDGE_COST
@@ -61,9 +60,6 @@ class _Deformable(NativeFeatureType):
             *(np.square(pool.landmarks - ends).sum(axis=(1, 2)) for ends in (own, own[:, ::-1]))
         )
         return pool.rows[np.argsort(distances, kind="stable")[1 : count + 1]]
-
-    def planes(self, parameters: Array) -> Sequence[Plane]:
-        return (EDGE_COSTS,)
 
     def validate(self, parameters: Array, window: Size) -> None:
         shapes.check(parameters, self.most_edges, window)

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 import numpy as np
-
-from boostlocal.plugin import Array, Floats
 from boostlocal_plugins.contours import shapes
 from boostlocal_plugins.contours.edge_costs import DIRECTIONS
 from boostlocal_plugins.contours.shapes import MODES, MOST_EDGES, POINTS
 from boostlocal_plugins.contours.templates import Edges, principal_axes, trust_in
+
+from boostlocal.plugin import Array, Floats
 
 _WIDEST_GAP = 6.0  # Eq. 4.7
 _ADJACENT_WEIGHT = 1.25  # β

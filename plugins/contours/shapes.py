@@ -6,9 +6,9 @@ standard deviations. Zeros pad the row.
 """
 
 import numpy as np
+from boostlocal_plugins.contours.edge_costs import DIRECTIONS
 
 from boostlocal.plugin import Array, Floats, Size, check_rows
-from boostlocal_plugins.contours.edge_costs import DIRECTIONS
 
 POINTS = 5  # On each edge, evenly spaced.
 MODES = 3

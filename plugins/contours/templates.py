@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-
-from boostlocal.plugin import Array, Bytes, Floats, Size
 from boostlocal_plugins.contours import _templates
 from boostlocal_plugins.contours.edge_costs import DIRECTIONS, NO_EDGE, PIXEL_COST
 from boostlocal_plugins.contours.shapes import MODES, POINTS
+
+from boostlocal.plugin import Array, Bytes, Floats, Size
 
 SHORTEST = 6
 
