@@ -1,5 +1,6 @@
 """Opens a detector, whichever kind of file holds it."""
 
+import codecs
 from importlib.resources import files
 from pathlib import Path
 
@@ -11,7 +12,7 @@ BUILT_IN = ("face",)
 
 
 def load(model: PathLike) -> Detector:
-    """Open a model file, or a built-in model by its name: "face".
+    """Open a model file, an OpenCV cascade in XML, or a built-in model by its name: "face".
 
     The file is validated in full, and no code in it is run. Raises ValueError if it is damaged,
     foreign or needs a plugin that is not installed.
@@ -20,4 +21,25 @@ def load(model: PathLike) -> Detector:
         content = files("boostlocal.models").joinpath(f"{model}.blm").read_bytes()
     else:
         content = container.read_bounded(Path(model))
+    if _is_xml(Path(model), content):
+        return _load_cascade(Path(model), content)
     return Detector(model_file.decode(content, model))
+
+
+def _is_xml(path: Path, content: bytes) -> bool:
+    # A model file starts with a 64-bit length, whose first byte could be a "<".
+    is_binary = content[4:8] == bytes(4)
+    starts_with_tag = content.removeprefix(codecs.BOM_UTF8)[:256].lstrip().startswith(b"<")
+    return not is_binary and (starts_with_tag or path.suffix.lower() == ".xml")
+
+
+def _load_cascade(path: Path, content: bytes) -> Detector:
+    from boostlocal.opencv.reader import read_model
+
+    # A name that is not valid Unicode could not be saved.
+    name = path.stem.encode(errors="replace").decode()
+    label = name.removeprefix("haarcascade_").removeprefix("lbpcascade_")
+    try:
+        return Detector(read_model(content, label))
+    except ValueError as error:
+        raise container.ModelFileError(f"cannot load {path}: {error}") from error

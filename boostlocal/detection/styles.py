@@ -1,8 +1,9 @@
 """The scan styles that a model may name."""
 
+from boostlocal.detection.opencv_style import OpenCVStyle
 from boostlocal.detection.style import Style
 
-_STYLES = {"boostlocal": Style()}
+_STYLES = {"boostlocal": Style(), "opencv": OpenCVStyle()}
 
 
 def style_named(name: str) -> Style:
