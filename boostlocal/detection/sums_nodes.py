@@ -7,6 +7,7 @@ import numpy as np
 
 from boostlocal.core.arrays import Array, Size
 from boostlocal.core.blocks import Channel, check_comparisons, corners_of
+from boostlocal.core.maps import GRID
 from boostlocal.core.sums import NODE, STAGE, Kind, Table
 from boostlocal.model import Stage
 from boostlocal.plugin import ComparisonFeatureType, Feature, Weak
@@ -20,8 +21,6 @@ from boostlocal.plugin.sums import (
     rectangles_of,
 )
 
-# The centre, then the cells that the kernel compares for bits 0 to 7.
-_CELLS = np.array([(1, 1), (0, 0), (1, 0), (2, 0), (2, 1), (2, 2), (1, 2), (0, 2), (0, 1)])
 _GRID_CORNERS = np.array([(x, y) for y in range(4) for x in range(4)])
 
 
@@ -80,7 +79,7 @@ def _is_on_sums(feature: Feature) -> bool:
     kind, row = feature.type, feature.parameters
     if isinstance(kind, ComparisonFeatureType) and kind.exact and row[0] == Channel.GREY:
         corners = corners_of(row[None])[0]
-        return np.array_equal(corners, corners[1] + _CELLS * row[1:3])
+        return np.array_equal(corners, corners[0] + GRID * row[1:3])
     return isinstance(kind, RectangleFeatureType)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from boostlocal.boosting.tree import Tree
 from boostlocal.core.arrays import Array, Size
+from boostlocal.core.maps import GRID
 from boostlocal.features.binary import grids
 from boostlocal.features.binary.lab import LocalAssembledBinary
 from boostlocal.features.haar import Haar
@@ -83,7 +84,7 @@ def _grids(cells: Array, window: Size) -> Array:
             f"{' '.join(f'{value:g}' for value in cells[wrong][0])} is empty, "
             f"or lies outside the {window[0]}x{window[1]} window"
         )
-    places = corners[:, None] + (grids.GRID + 1) * sides[:, None]
+    places = corners[:, None] + (GRID + 1) * sides[:, None]
     return grids.as_rows(np.zeros(len(cells)), sides, places)
 
 

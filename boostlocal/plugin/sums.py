@@ -101,9 +101,7 @@ def check_rectangles(parameters: Array, window: Size) -> None:
     if (np.abs(weights) > _HEAVIEST_WEIGHT).any():
         raise ValueError(f"a rectangle's weight is beyond {_HEAVIEST_WEIGHT:g}")
     corners = rectangle_corners(parameters.clip(-1, 1 << 20))
-    outside: Array = (places < 0).any(axis=2) | ((corners < 0) | (corners > window)).any(
-        axis=(2, 3)
-    )
+    outside = np.any(places < 0, axis=2) | np.any((corners < 0) | (corners > window), axis=(2, 3))
     if outside.any():
         kind = "tilted rectangle" if tilted[outside.any(axis=1)][0] else "rectangle"
         numbers = " ".join(f"{value:g}" for value in places[outside][0])
