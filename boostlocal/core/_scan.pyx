@@ -129,11 +129,7 @@ cdef class Program:
                 _whole_vectors(stride * lines),
             )
 
-        cdef const int32_t *plane = &self.reads[0, 0]
-        cdef const int32_t *across = &self.reads[1, 0]
-        cdef const int32_t *down = &self.reads[2, 0]
-        for i in range(self.reads.shape[1]):
-            offsets[i] = plane[i] * size + across[i] + down[i] * stride
+        kernels.locate(&self.reads[0, 0], self.reads.shape[1], size, stride, offsets)
         cdef bl_head head = bl_head(
             offsets, &self.tables[0, 0], &self.thresholds[0],
             self.tables.shape[0], self.narrow_length,

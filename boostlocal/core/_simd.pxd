@@ -33,6 +33,7 @@ cdef extern from "simd/kernels.h" nogil:
         void average(const uint8_t *, const uint8_t *, uint8_t *, Py_ssize_t) noexcept nogil
         void distance(const uint8_t *, const uint8_t *, uint8_t *, Py_ssize_t) noexcept nogil
         void compare(const uint8_t **, uint8_t *, Py_ssize_t) noexcept nogil
+        void locate(const int32_t *, Py_ssize_t, int32_t, int32_t, int32_t *) noexcept nogil
         Py_ssize_t scan(
             const uint8_t *, const bl_head *, Py_ssize_t, int32_t *, int32_t *
         ) noexcept nogil

@@ -10,5 +10,5 @@
 #include "generic_scan.h"
 
 const bl_kernels KERNELS = {
-    NAME, to_grey, to_chroma, halve, resample, average, distance, compare, scan,
+    NAME, to_grey, to_chroma, halve, resample, average, distance, compare, locate, scan,
 };

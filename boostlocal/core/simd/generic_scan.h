@@ -1,5 +1,12 @@
 /* The soft cascade, on a vector of neighbouring windows while enough of them live. */
 
+static void locate(const int32_t *__restrict reads, ptrdiff_t count, int32_t plane_size,
+                   int32_t stride, int32_t *__restrict offsets)
+{
+    for (ptrdiff_t i = 0; i < count; i++)
+        offsets[i] = reads[i] * plane_size + reads[count + i] + reads[2 * count + i] * stride;
+}
+
 static inline int only_few(uint64_t lanes)
 {
     for (int i = 0; i < FEW_LANES; i++)

@@ -50,6 +50,9 @@ typedef struct {
     void (*average)(const uint8_t *a, const uint8_t *b, uint8_t *out, ptrdiff_t count);
     void (*distance)(const uint8_t *a, const uint8_t *b, uint8_t *out, ptrdiff_t count);
     void (*compare)(const uint8_t *const *nine_rows, uint8_t *codes, ptrdiff_t count);
+    /* Turns reads, as three rows of plane, dx and dy, into the offsets of a head. */
+    void (*locate)(const int32_t *reads, ptrdiff_t count, int32_t plane_size, int32_t stride,
+                   int32_t *offsets);
     /* Reads whole vectors, so past count. Returns how many lanes pass every threshold. */
     ptrdiff_t (*scan)(const uint8_t *planes, const bl_head *head, ptrdiff_t count,
                       int32_t *hit_lanes, int32_t *hit_scores);
