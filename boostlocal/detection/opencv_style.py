@@ -1,7 +1,6 @@
 """OpenCV's rules for placing windows and grouping them, down to its rounding."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -73,9 +72,7 @@ def box_sizes(window: Size, scales: Array) -> Array:
 
 def levels_at(scales: Array, window: Size, image: Size, step: int) -> list[Level]:
     """Each level is resized from the image itself. From a scale of 2 on, the step is halved."""
-    sizes: Sequence[Size] = (
-        np.rint(np.array(image, np.float32) / scales[:, None]).astype(int).tolist()
-    )
+    sizes = np.rint(np.array(image, np.float32) / scales[:, None]).astype(int).tolist()
     levels, bands = [], 0
     for scale, (width, height) in zip(scales.tolist(), sizes, strict=True):
         across, down = width - window[0] + 1, height - window[1] + 1

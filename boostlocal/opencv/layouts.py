@@ -59,6 +59,8 @@ def within(place: str) -> Iterator[None]:
 
 
 def _root_of(content: bytes) -> Element:
+    if not content:
+        raise ValueError("it is empty; copy it again")
     # OpenCV skips comments unread, so many hold what XML forbids: rows of dashes, or Latin-1.
     bare = _COMMENT.sub(lambda comment: b"\n" * comment[0].count(b"\n"), content)
     try:

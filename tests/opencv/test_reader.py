@@ -42,7 +42,7 @@ def old_layout(second_link="<left_val>-1</left_val>"):
 
 
 BAD_FILES = {
-    "empty": ("", "not an OpenCV cascade"),
+    "empty": ("", "it is empty"),
     "web page": ("<!DOCTYPE html><html><br></html>", "fetch the raw file"),
     "yaml": ("%YAML:1.0\ncascade:\n", "not an OpenCV cascade in XML"),
     "labels": ("<annotation><size/></annotation>", "not an OpenCV cascade"),

@@ -1,0 +1,53 @@
+"""OpenCV's own cascade files at 640x480 on one thread, beside OpenCV itself."""
+
+from boostlocal.opencv import CascadeClassifier, reader
+
+from .common import INSTRUCTION_SETS, OPENCV_DATA, photos, times_as_fast, use
+
+CASCADES = ["haarcascade_frontalface_default", "lbpcascade_frontalface"]
+
+
+def path_of(cascade):
+    path = OPENCV_DATA / f"{cascade.partition('_')[0]}s" / f"{cascade}.xml"
+    if not path.exists():
+        raise NotImplementedError("opencv-data is not installed")
+    return path
+
+
+class DetectMultiScale:
+    """With cv2's defaults: scaleFactor 1.1, minNeighbors 3, and every size."""
+
+    params = [CASCADES, INSTRUCTION_SETS]
+    param_names = ["cascade", "instruction_set"]
+    timeout = 300
+
+    def setup(self, cascade, instruction_set):
+        use(instruction_set)
+        self.classifier = CascadeClassifier(path_of(cascade), n_threads=1)
+        self.photos = photos(count=12)
+
+    def time_twelve_photos(self, cascade, instruction_set):
+        for photo in self.photos:
+            self.classifier.detectMultiScale(photo)
+
+    def track_times_as_fast_as_opencv(self, cascade, instruction_set):
+        import cv2
+
+        cv2.setNumThreads(1)
+        peer = cv2.CascadeClassifier(str(path_of(cascade)))
+        return times_as_fast(
+            self.classifier.detectMultiScale, peer.detectMultiScale, self.photos, repeats=3
+        )
+
+    track_times_as_fast_as_opencv.unit = "times"
+
+
+class Reading:
+    params = CASCADES
+    param_names = ["cascade"]
+
+    def setup(self, cascade):
+        self.content = path_of(cascade).read_bytes()
+
+    def time_read(self, cascade):
+        reader.read_model(self.content)
