@@ -1,4 +1,4 @@
-# distutils: sources = boostlocal/core/simd/sums_dispatch.c boostlocal/core/simd/sums_portable.c boostlocal/core/simd/sums_avx2.c boostlocal/core/simd/sums_avx512.c
+# distutils: sources = boostlocal/core/simd/sums_dispatch.c boostlocal/core/simd/sums_portable.c boostlocal/core/simd/sums_avx2.c boostlocal/core/simd/sums_avx512.c boostlocal/core/simd/sums_neon.c
 """The scan on exact block sums: resize a tile, integrate it, run trees on each row of windows."""
 
 from libc.stdint cimport int32_t, uint8_t, uint32_t

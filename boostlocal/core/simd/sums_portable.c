@@ -1,4 +1,4 @@
-/* The thin layer for block sums in plain C: short loops that a compiler maps to SSE2 or NEON. */
+/* The thin layer for block sums in plain C: short loops that a compiler can map to vectors. */
 #include <math.h>
 #include <string.h>
 
@@ -19,8 +19,8 @@ typedef struct {
     double lane[LANES];
 } totals;
 
-#define EACH_OF(type, value) \
-    type result;             \
+#define EACH_OF(type, value)          \
+    type result;                      \
     EACH_LANE result.lane[i] = value; \
     return result
 
