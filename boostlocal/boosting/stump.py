@@ -5,10 +5,11 @@ import numpy as np
 from boostlocal.plugin import (
     Array,
     Bytes,
-    Learner,
     Problem,
     Response,
+    Splits,
     State,
+    TreeLearner,
     Weak,
     bin_scores,
     check_state,
@@ -18,7 +19,7 @@ from boostlocal.plugin import (
 _CUTS = 256
 
 
-class Stump(Learner):
+class Stump(TreeLearner):
     """One threshold on a number, and an output for each side."""
 
     name = "stump"
@@ -44,6 +45,9 @@ class Stump(Learner):
 
     def predict(self, state: State, responses: Array) -> Array:
         return np.where(responses < state["threshold"], *state["outputs"])
+
+    def splits(self, weak: Weak) -> Splits:
+        return Splits.of_ranges(weak.state["threshold"][None], weak.state["outputs"])
 
     def validate(self, weak: Weak) -> None:
         only_feature(weak)

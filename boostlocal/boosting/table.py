@@ -6,10 +6,11 @@ from boostlocal.plugin import (
     TABLE_UNIT,
     Array,
     Bytes,
-    Learner,
     Problem,
     Response,
+    Splits,
     State,
+    TreeLearner,
     Weak,
     as_bins,
     bin_scores,
@@ -20,7 +21,7 @@ from boostlocal.plugin import (
 _RANGES = 32
 
 
-class Table(Learner):
+class Table(TreeLearner):
     """One output for each code, or for each of 32 ranges of a number."""
 
     name = "table"
@@ -46,6 +47,11 @@ class Table(Learner):
 
     def table(self, weak: Weak) -> Array | None:
         return None if "edges" in weak.state else weak.state["table"]
+
+    def splits(self, weak: Weak) -> Splits | None:
+        if "edges" not in weak.state:
+            return None
+        return Splits.of_ranges(weak.state["edges"], weak.state["table"] * np.float32(TABLE_UNIT))
 
     def validate(self, weak: Weak) -> None:
         if only_feature(weak).response.kind == "code":

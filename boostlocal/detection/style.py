@@ -8,6 +8,7 @@ from boostlocal.core.arrays import Floats, Size
 from boostlocal.core.boxes import find_leaders
 from boostlocal.detection.head import Head, means_head
 from boostlocal.detection.pyramid import Hits, Level, Plan, levels_for
+from boostlocal.detection.sums_head import sums_head
 from boostlocal.model import Cascade, Scan
 
 _SAME_OBJECT = 0.4
@@ -21,7 +22,8 @@ class Style:
     suppresses = True
 
     def head(self, cascade: Cascade, scan: Scan) -> Head:
-        return means_head(cascade, scan.step)
+        head = means_head(cascade, scan.step)
+        return head if head.length else sums_head(cascade, [scan.step])
 
     def levels(
         self,
