@@ -41,7 +41,9 @@ class BoostedBinaryPattern(ComparisonFeatureType):
         pattern = self.patterns[int((start != start[0]).any(axis=1).sum())]
         channels, sides = np.full(tries, parameters[0]), np.tile(parameters[1:3], (tries, 1))
         shifts = rng.integers(-1, 2, (tries, 1, 2)) * (rng.random((tries, 1, 1)) < 0.3)
-        moves = (shifts + _nudges(rng, pattern, tries)) * _spacing(pattern, channels, sides)[:, None]
+        moves = (shifts + _nudges(rng, pattern, tries)) * _spacing(pattern, channels, sides)[
+            :, None
+        ]
         corners = start[: pattern.size + 1] + moves
         valid = pattern.allows(sides, corners) & grids.inside(context, sides, corners)
         rows = grids.as_rows(channels, sides, _as_nine(corners))[valid & moves.any(axis=(1, 2))]

@@ -1,0 +1,97 @@
+"""Tables of binary codes that change in every frame: scanning with them, and learning them.
+
+A code's two halves, of four bits each, are learnt apart. Callers check bounds.
+"""
+
+from libc.stdint cimport int8_t, int32_t, uint8_t
+from libc.string cimport memcpy
+
+from boostlocal.core._simd cimport BL_WIDEST_VECTOR, active, bl_head, bl_kernels
+
+
+cdef enum:
+    FEATURES_AT_ONCE = 128  # Their total fits the scan's 16 bits.
+    LANES_AT_ONCE = 4 * BL_WIDEST_VECTOR
+
+
+def scan_rows(
+    const uint8_t[::1] planes,
+    const int32_t[:, ::1] offsets,
+    const int8_t[:, ::1] tables,
+    Py_ssize_t stride,
+    int32_t[:, ::1] totals,
+):
+    """Add every table's output for the window at y * stride + x to totals[y, x].
+
+    Up to a vector's worth of lanes is read beyond each row.
+    """
+    cdef const bl_kernels *kernels = active()
+    cdef int32_t thresholds[FEATURES_AT_ONCE]
+    cdef int32_t lanes[LANES_AT_ONCE]
+    cdef int32_t scores[LANES_AT_ONCE]
+    cdef Py_ssize_t i, y, x, count, first = 0
+    cdef bl_head head
+    with nogil:
+        for i in range(FEATURES_AT_ONCE):
+            thresholds[i] = -32768
+        head.thresholds = &thresholds[0]
+        while first < tables.shape[0]:
+            head.offsets, head.tables = &offsets[first, 0], &tables[first, 0]
+            head.length = min(tables.shape[0] - first, <Py_ssize_t>FEATURES_AT_ONCE)
+            head.narrow_length = head.length
+            for y in range(totals.shape[0]):
+                x = 0
+                while x < totals.shape[1]:
+                    count = min(totals.shape[1] - x, <Py_ssize_t>LANES_AT_ONCE)
+                    kernels.scan(&planes[y * stride + x], &head, count, lanes, scores)
+                    for i in range(count):
+                        totals[y, x + i] += scores[i]
+                    x += count
+            first += head.length
+
+
+def look_up(const uint8_t[:, ::1] codes, const int8_t[:, ::1] tables, double[::1] totals):
+    """Fill totals[n] with the sum of tables[f, codes[n, f]]."""
+    cdef Py_ssize_t n, f
+    cdef const int8_t *entries = &tables[0, 0]
+    cdef const uint8_t *sample
+    cdef int32_t total
+    with nogil:
+        for n in range(codes.shape[0]):
+            sample, total = &codes[n, 0], 0
+            for f in range(codes.shape[1]):
+                total += entries[256 * f + sample[f]]
+            totals[n] = total
+
+
+def tally_halves(const uint8_t[:, ::1] codes, const double[::1] weights, float[:, ::1] masses):
+    """Add weights[n] to masses[2 f] at the low half of codes[n, f], and to masses[2 f + 1] at
+    its high half."""
+    cdef Py_ssize_t n, f
+    cdef float *bins = &masses[0, 0]
+    cdef const uint8_t *sample
+    cdef unsigned int code
+    cdef float weight
+    with nogil:
+        for n in range(codes.shape[0]):
+            sample, weight = &codes[n, 0], <float>weights[n]
+            if weight > 0:
+                for f in range(codes.shape[1]):
+                    code = sample[f]
+                    bins[32 * f + (code & 15)] += weight
+                    bins[32 * f + 16 + (code >> 4)] += weight
+
+
+def join_halves(const int8_t[:, ::1] halves, int8_t[:, ::1] tables):
+    """Fill tables[f, code] with the sum of halves[2 f] at its low half and the next at its high."""
+    cdef Py_ssize_t f, high, low
+    cdef int8_t lows[16]
+    cdef int8_t shift
+    cdef int8_t *row
+    with nogil:
+        for f in range(tables.shape[0]):
+            memcpy(lows, &halves[2 * f, 0], 16)
+            for high in range(16):
+                shift, row = halves[2 * f + 1, high], &tables[f, 16 * high]
+                for low in range(16):
+                    row[low] = lows[low] + shift

@@ -1,0 +1,131 @@
+"""What the object looks like: boosted tables of binary codes, learnt from a bounded memory."""
+
+import copy
+from typing import NamedTuple
+
+import numpy as np
+
+from boostlocal.core.arrays import Array, Bytes, Floats
+from boostlocal.plugin import Booster, Criterion, Evidence, Problem
+from boostlocal.tracking import _tables
+
+POSITIVES = 32
+NEGATIVES = 128
+FADING = 0.98  # Of a positive's weight, in each frame.
+FIRST_WEIGHT = 30.0  # The user's own box starts with the weight of this many frames,
+FIRST_SHARE = 0.1  # and always keeps this share, which holds drift back.
+GAIN = 45.0  # The strong classifier is this many times the mean weak one.
+SMOOTHING = 0.1
+_LARGEST_HALF = 63  # Two halves add up to an int8.
+_RANKINGS = 3
+
+
+class Classifier(NamedTuple):
+    """A frozen strong classifier: int8 tables of the codes of some features."""
+
+    features: Array
+    tables: Array
+    background: float
+    span: float
+
+    def rate(self, totals: Array) -> Floats:
+        """Scale totals so that hard background is 0 and the remembered views of the object 1."""
+        return (totals - self.background) * (1 / self.span)
+
+
+class Appearance:
+    """Boosts all its weak classifiers side by side, a small step in each frame.
+
+    A code's halves are separate weak classifiers: a few dozen samples can fill 16 bins, not 256.
+    """
+
+    def __init__(self, first: Bytes, booster: Booster, criterion: Criterion, diversity: Floats):
+        features = first.shape[1]
+        self._booster, self._criterion, self._diversity = booster, criterion, diversity.repeat(2)
+        self._codes = np.zeros((POSITIVES + NEGATIVES, features), np.uint8)
+        self._labels = np.repeat(np.int8([1, -1]), (POSITIVES, NEGATIVES))
+        self._priors = np.zeros(len(self._codes))
+        self._scores = np.zeros(len(self._codes))
+        self._codes[: len(first)], self._priors[: len(first)] = first, FIRST_WEIGHT / len(first)
+        self._firsts = self._positives = len(first)
+        self._outputs = np.zeros((2 * features, 16), np.float32)
+        self._tables = np.zeros((features, 256), np.int8)
+        self._unit = 0.0
+        self._evidence: tuple[Evidence, ...] = ()
+        self._order = np.arange(features)
+        self._classifiers: dict[int | None, Classifier] = {}
+        self._levels = np.zeros((2, features))
+
+    def copy(self) -> "Appearance":
+        twin = copy.copy(self)
+        for name in ("_codes", "_priors", "_scores", "_outputs", "_tables"):  # Changed in place.
+            setattr(twin, name, getattr(self, name).copy())
+        return twin
+
+    def add_positive(self, codes: Bytes) -> None:
+        priors, firsts, end = self._priors, self._firsts, self._positives
+        priors[:end] *= FADING
+        if end == POSITIVES:
+            # The lightest pair of successive views becomes its later one, so old ones thin out.
+            gone = firsts + int((priors[firsts : end - 1] + priors[firsts + 1 : end]).argmin())
+            priors[gone + 1] += priors[gone]
+            for column in (priors, self._codes):
+                column[gone : end - 1] = column[gone + 1 : end]
+            end -= 1
+        self._codes[end], priors[end], self._positives = codes, 1.0, end + 1
+        priors[:firsts] = max(priors[0], FIRST_SHARE * priors[firsts : end + 1].sum() / firsts)
+
+    def add_negatives(self, codes: Bytes) -> None:
+        """Remember these in place of the easiest."""
+        hardness = np.where(self._priors[POSITIVES:], self._scores[POSITIVES:], -np.inf)
+        rows = POSITIVES + np.argsort(hardness, kind="stable")[: len(codes)]
+        self._codes[rows], self._priors[rows], self._scores[rows] = codes, 1.0, np.inf
+
+    def boost(self, reliability: Floats, rate: float) -> None:
+        """Weigh the samples by the present classifier, and move every table towards their fit."""
+        _tables.look_up(self._codes, self._tables, self._scores)
+        self._scores *= self._unit
+        targets = self._booster.weigh(self._scores, self._labels)
+        weights = targets.weights * self._priors
+        masses = np.zeros((2, *self._outputs.shape), np.float32)
+        for side, rows in enumerate((slice(POSITIVES), slice(POSITIVES, None))):
+            weights[rows] *= 0.5 / weights[rows].sum()
+            _tables.tally_halves(self._codes[rows], weights[rows], masses[side])
+        self._targets = targets._replace(weights=weights)
+        fit = self._booster.outputs(masses.transpose(1, 2, 0), SMOOTHING)  # type: ignore[arg-type]
+        fit.reshape(-1, 32)[:] *= reliability[:, None].astype(np.float32)
+        self._outputs += rate * (fit - self._outputs)
+        step = max(float(np.abs(self._outputs).max()), 1e-6) / _LARGEST_HALF
+        halves = np.rint(self._outputs * (1 / step))
+        _tables.join_halves(halves.astype(np.int8), self._tables)
+        self._unit = GAIN * step / len(halves)
+        self._classifiers = {}
+        by_feature = masses.reshape(2, -1, 32)
+        self._levels = 2 * np.einsum("sfb,fb->sf", by_feature, halves.reshape(-1, 32))
+
+    def rank(self) -> None:
+        """Let the criterion order the features, by the samples of this and the last rankings."""
+        codes = np.ascontiguousarray(self._codes.T)
+        bins = np.stack([codes & 15, codes >> 4], axis=1).reshape(-1, codes.shape[1])
+        problem = Problem(self._labels, self._targets, self._booster, SMOOTHING)
+        latest = Evidence(problem, bins, 16, self._diversity, np.ones(len(bins)), 0.0)
+        self._evidence = (*self._evidence, latest)[-_RANKINGS:]
+        ranks = self._criterion.rank(self._evidence)
+        self._order = np.argsort(ranks[::2] + ranks[1::2], kind="stable")
+        self._classifiers = {}
+
+    def classifier(self, count: int | None = None) -> Classifier:
+        """The best `count` features, or all, as they are now."""
+        if count not in self._classifiers:
+            features = np.sort(self._order[:count])
+            positive, negative = self._levels.take(features, axis=1).sum(axis=1).tolist()
+            tables = self._tables.take(features, axis=0)
+            span = max(positive - negative, len(features))
+            self._classifiers[count] = Classifier(features, tables, negative, span)
+        return self._classifiers[count]
+
+    def score(self, codes: Bytes) -> float:
+        """The score of one window's codes."""
+        classifier, total = self.classifier(), np.zeros(1)
+        _tables.look_up(codes[None], classifier.tables, total)
+        return float(classifier.rate(total)[0])

@@ -1,0 +1,92 @@
+"""A grid of windows in one or more patches, scored all at once by the detector's vector kernel."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from boostlocal.core import _codes
+from boostlocal.core.arrays import Array, Bytes, Floats, Size
+from boostlocal.core.blocks import SOURCE_OF, Block, check_comparisons, corners_of, recipe_for
+from boostlocal.tracking import _patches, _tables
+from boostlocal.tracking.appearance import Classifier
+from boostlocal.tracking.poses import Pose, View
+from boostlocal.tracking.stencil import Stencil
+
+_VECTOR = 64
+
+
+class Field:
+    """Holds the block means that some comparisons read, for `layers` patches of one size.
+
+    The patches are interleaved pixel by pixel, so that even a small grid fills the vectors.
+
+    Attributes
+    ----------
+    size
+        Of a patch: the windows and a pixel more all round, for gradients.
+    across, down
+        How far each column and row of windows is from the middle, in pixels.
+    """
+
+    def __init__(
+        self, stencil: Stencil, reach: Size = (0, 0), row_step: int = 1, layers: int = 1
+    ) -> None:
+        comparisons, window = stencil.comparisons, stencil.window
+        check_comparisons(comparisons, window)
+        self.size = width, height = window[0] + 2 * reach[0] + 2, window[1] + 2 * reach[1] + 2
+        self.across = np.arange(-reach[0], reach[0] + 1.0)
+        self.down = np.arange(-reach[1], reach[1] + 1.0, row_step)
+        self._layers, self._stride = layers, row_step * width * layers
+        self._used = width * height * layers
+        # An odd number of cache lines spreads the planes over the cache's sets.
+        pitch = (self._used // _VECTOR + 1 | 1) * _VECTOR
+        steps = np.array([layers, width * layers])
+        sources = list(SOURCE_OF)[: 3 if stencil.colour else 1]
+        starts = {Block(channel, 1, 1): pitch * (1 + i) for i, channel in enumerate(sources)}
+        recipes = []
+
+        def start_of(block: Block) -> int:
+            if block not in starts:
+                recipe = recipe_for(block)
+                if recipe is None:
+                    raise ValueError("a feature reads colour, but the frames are grey")
+                parts = start_of(recipe.part) + np.array([recipe.first, recipe.second]) @ steps
+                starts[block] = pitch * (1 + len(starts))
+                recipes.append((starts[block], *parts, recipe.as_distance))
+            return starts[block]
+
+        planes = np.array([start_of(Block(*row)) for row in comparisons[:, :3].tolist()])
+        self._offsets = planes[:, None] + (corners_of(comparisons).astype(np.int64) + 1) @ steps
+        self._narrow_offsets = self._offsets.astype(np.int32)
+        self._recipes = np.array(recipes, np.int64).reshape(-1, 4)
+        # A spare plane at each end absorbs the reads that run off the others.
+        room = np.zeros((len(starts) + 2) * pitch + _VECTOR, np.uint8)
+        self._planes = room[-room.ctypes.data % _VECTOR :][: len(room) - _VECTOR]
+        self._channels = self._planes.reshape(-1, pitch)[1 : 1 + len(sources)]
+
+    def load(self, view: View, poses: Sequence[Pose]) -> None:
+        """Cut a patch for each layer, centred on its pose."""
+        if len(poses) != self._layers:
+            raise ValueError(f"the field needs {self._layers} poses, got {len(poses)}")
+        view.cut(poses, self.size, self._channels)
+        _patches.derive_planes(self._planes, self._recipes, self._used)
+
+    def colour_bins(self) -> Array:
+        """The colour of each pixel as a number below 2048, shape (height, width * layers)."""
+        bins = np.empty(self._used, np.uint16)
+        _patches.bin_colours(self._channels, bins)
+        return bins.reshape(self.size[1], -1)
+
+    def scores(self, classifier: Classifier) -> Floats:
+        """The score of each window, shape (rows, columns, layers)."""
+        totals = np.zeros((len(self.down), len(self.across) * self._layers), np.int32)
+        offsets = self._narrow_offsets.take(classifier.features, axis=0)
+        _tables.scan_rows(self._planes, offsets, classifier.tables, self._stride, totals)
+        return classifier.rate(totals).reshape(len(self.down), -1, self._layers)
+
+    def codes(self, windows: Array) -> Bytes:
+        """The codes (windows, features) at these flat indices into `scores`."""
+        rows, lanes = np.divmod(windows, len(self.across) * self._layers, dtype=np.int64)
+        codes = np.empty((len(self._offsets), len(windows)), np.uint8)
+        _codes.compare_means(self._planes, rows * self._stride + lanes, self._offsets, codes)
+        return codes.T

@@ -1,0 +1,148 @@
+"""The tracker that users call: checks its input, and leaves the work to a preset."""
+
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from boostlocal.core.arrays import Array, Bytes, Size
+from boostlocal.io.images import ImageLike, read_pixels
+from boostlocal.plugin import Method
+from boostlocal.tracking.poses import SMALLEST_SIDE, Box
+from boostlocal.tracking.pursuit import Pursuit
+from boostlocal.tracking.thesis import ThesisTracking
+
+LARGEST_COORDINATE = 1e9
+
+
+class _Engine(Protocol):
+    def update(self, frame: Bytes) -> tuple[Box, float, bool]:
+        """The box, its score, and whether the object is lost."""
+
+
+PRESETS: dict[str, Callable[[Bytes, Box, Method, np.random.Generator], _Engine]] = {
+    "default": Pursuit,
+    "thesis": ThesisTracking,
+}
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """Where the object is in one frame.
+
+    Attributes
+    ----------
+    xywh
+        Left, top, width and height in pixels: the best guess, also when the object is lost.
+    score
+        From 0, like the background, to 1, like the object as it was seen before.
+    lost
+        The object is hidden, has left, or is no longer recognised.
+    """
+
+    xywh: Box
+    score: float
+    lost: bool
+
+    @property
+    def xyxy(self) -> Box:
+        x, y, width, height = self.xywh
+        return x, y, x + width, y + height
+
+
+class Tracker:
+    """Follows the object in a box through the frames that come after `first_frame`.
+
+    Parameters
+    ----------
+    first_frame
+        A grey or RGB array, a Pillow image or a path.
+    box
+        (x, y, width, height) in pixels. At least 4 x 4 of them must lie in the frame.
+    preset
+        "default", or "thesis" for the plain method of the thesis.
+    seed
+        The same seed and frames give the same boxes.
+    features, booster, criterion
+        Plugins, by name.
+
+    Attributes
+    ----------
+    latest : Sighting
+        The result of the last update; at first, the given box.
+
+    One tracker serves one thread at a time. It keeps no reference to a frame.
+    """
+
+    def __init__(
+        self,
+        first_frame: ImageLike,
+        box: Sequence[float] | Array,
+        *,
+        preset: str = "default",
+        seed: int = 0,
+        features: str | Sequence[str] = "bbp",
+        booster: str = "real",
+        criterion: str = "margin",
+    ) -> None:
+        if preset not in PRESETS:
+            raise ValueError(f"preset must be one of {', '.join(PRESETS)}; got {preset!r}")
+        if operator.index(seed) < 0:
+            raise ValueError(f"seed must be 0 or more, got {seed}")
+        frame = read_pixels(first_frame)
+        self._size = frame.shape[1], frame.shape[0]
+        whole = _checked(box)
+        visible = _visible_part(whole, self._size)
+        # Only the visible part can be learnt. The rest is added again, in proportion.
+        self._whole_in_visible = [
+            ((whole[axis] - visible[axis]) / visible[2 + axis], whole[2 + axis] / visible[2 + axis])
+            for axis in (0, 1)
+        ]
+        method = Method.named(features, booster=booster, criterion=criterion)
+        self._engine = PRESETS[preset](frame, visible, method, np.random.default_rng(seed))
+        self.latest = Sighting(whole, 1.0, False)
+
+    def update(self, frame: ImageLike) -> Sighting:
+        """Find the object in the next frame, which must be of the first one's size."""
+        pixels = read_pixels(frame)
+        if pixels.shape[1::-1] != self._size:
+            raise ValueError(
+                f"the frame is {pixels.shape[1]}x{pixels.shape[0]}, but the first was "
+                f"{self._size[0]}x{self._size[1]}; resize it, or start a new tracker"
+            )
+        (x, y, width, height), score, lost = self._engine.update(pixels)
+        (left, wide), (top, high) = self._whole_in_visible
+        box = (x + left * width, y + top * height, wide * width, high * height)
+        self.latest = Sighting(box, min(max(score, 0.0), 1.0), lost)
+        return self.latest
+
+
+def _checked(box: Sequence[float] | Array) -> Box:
+    try:
+        x, y, width, height = np.asarray(box, np.float64).reshape(4).tolist()
+    except (TypeError, ValueError):
+        raise ValueError(f"a box is four numbers, x, y, width and height; got {box!r}") from None
+    if not all(abs(value) <= LARGEST_COORDINATE for value in (x, y, width, height)):
+        raise ValueError(f"a box needs finite numbers up to {LARGEST_COORDINATE:g}, got {box!r}")
+    if width <= 0 or height <= 0:
+        raise ValueError(f"the box is empty: its width is {width:g} and its height {height:g}")
+    return x, y, width, height
+
+
+def _visible_part(box: Box, size: Size) -> Box:
+    x, y = max(box[0], 0.0), max(box[1], 0.0)
+    width = min(box[2] - (x - box[0]), size[0] - x)
+    height = min(box[3] - (y - box[1]), size[1] - y)
+    if width <= 0 or height <= 0:
+        raise ValueError(
+            f"the box {','.join(f'{value:g}' for value in box)} lies outside the "
+            f"{size[0]}x{size[1]} frame; give x, y, width and height in pixels"
+        )
+    if min(width, height) < SMALLEST_SIDE:
+        raise ValueError(
+            f"the box is too small: {width:g}x{height:g} pixels of it lie in the frame, "
+            f"and at least {SMALLEST_SIDE}x{SMALLEST_SIDE} are needed"
+        )
+    return x, y, width, height
