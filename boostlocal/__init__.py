@@ -18,9 +18,11 @@ if TYPE_CHECKING:
     from boostlocal.core.maps import lbp_codes as lbp_codes
     from boostlocal.detection.detections import Detections as Detections
     from boostlocal.detection.detector import Detector as Detector
+    from boostlocal.detection.outlines import Outline as Outline
     from boostlocal.evaluation.detection import evaluate as evaluate
     from boostlocal.io.dataset import Dataset as Dataset
     from boostlocal.loading import load as load
+    from boostlocal.tracking.tracker import Tracker as Tracker
     from boostlocal.training.train import train as train
 
 __version__ = "0.1.0"
@@ -30,6 +32,8 @@ _HOMES = {
     "Dataset": "io.dataset",
     "Detections": "detection.detections",
     "Detector": "detection.detector",
+    "Outline": "detection.outlines",
+    "Tracker": "tracking.tracker",
     "blb_codes": "core.maps",
     "evaluate": "evaluation.detection",
     "integral_image": "core.maps",

@@ -1,7 +1,12 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
+from builders import QUICK, signs
+from PIL import Image
+
+import boostlocal
 
 from boostlocal.core import _simd
 
@@ -21,3 +26,22 @@ def instruction_set(request):
     _simd.use(request.param)
     yield request.param
     _simd.use(before)
+
+
+@pytest.fixture(scope="session")
+def sign_detector():
+    """A real, small detector of the generated signs."""
+    return boostlocal.train(
+        signs(range(24)), **QUICK | {"steps": 60, "samples": 1500, "mining": 0.1}
+    )
+
+
+@pytest.fixture(scope="session")
+def portrait():
+    """An RGB photo with one face."""
+    return np.array(Image.open(Path(boostlocal.__file__).parent / "cli" / "astronaut.jpg"))
+
+
+@pytest.fixture(scope="session")
+def face():
+    return boostlocal.load("face")

@@ -8,6 +8,7 @@ from PIL import Image
 from boostlocal.core.arrays import Bytes
 from boostlocal.detection.detections import Detections
 from boostlocal.detection.detector import Detector
+from boostlocal.detection.outlines import draw_outlines, has_outlines
 from boostlocal.io.drawing import PALETTE, draw_boxes
 from boostlocal.io.video import is_video_file
 
@@ -19,7 +20,10 @@ def annotated(detector: Detector, pixels: Bytes, found: Detections) -> Image.Ima
         for label, score in zip(found.labels, found.scores, strict=True)
     ]
     colours = [PALETTE[labels.index(label) % len(PALETTE)] for label in found.labels]
-    return draw_boxes(pixels, found.xyxy, captions, colours)
+    picture = draw_boxes(pixels, found.xyxy, captions, colours)
+    if has_outlines(detector.model):
+        draw_outlines(picture, detector.outlines(pixels, found))
+    return picture
 
 
 class Album:

@@ -1,10 +1,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
-def combine_rows(rows: NDArray[np.uint8], recipes: NDArray[np.int32]) -> None: ...
-def compare_rows(
-    rows: NDArray[np.uint8], picks: NDArray[np.int32], codes: NDArray[np.uint8]
+def combine_rows(
+    first: NDArray[np.uintp], second: NDArray[np.uintp], as_distance: bool, out: NDArray[np.uint8]
 ) -> None: ...
+def compare_rows(addresses: NDArray[np.uintp], codes: NDArray[np.uint8]) -> None: ...
 def compare_means(
     plane: NDArray[np.uint8],
     origins: NDArray[np.int64],

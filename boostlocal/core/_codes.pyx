@@ -1,32 +1,30 @@
 """Binary codes. Bit i is set where neighbour i is at least the centre. Callers check bounds."""
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.stdint cimport int64_t, uint8_t, uint32_t
 
 from boostlocal.core._simd cimport active, bl_kernels
 
 
-def combine_rows(uint8_t[:, ::1] rows, const int32_t[:, ::1] recipes):
-    """For each (target, a, b, as_distance), make a row the mean or the distance of two others."""
+def combine_rows(
+    const size_t[::1] first, const size_t[::1] second, bint as_distance, uint8_t[:, ::1] out
+):
+    """Fill each row of out with the mean or the distance of the rows at two addresses."""
     cdef const bl_kernels *kernels = active()
     cdef Py_ssize_t i
     with nogil:
-        for i in range(recipes.shape[0]):
-            (kernels.distance if recipes[i, 3] else kernels.average)(
-                &rows[recipes[i, 1], 0], &rows[recipes[i, 2], 0], &rows[recipes[i, 0], 0],
-                rows.shape[1],
+        for i in range(out.shape[0]):
+            (kernels.distance if as_distance else kernels.average)(
+                <const uint8_t *>first[i], <const uint8_t *>second[i], &out[i, 0], out.shape[1]
             )
 
 
-def compare_rows(const uint8_t[:, ::1] rows, const int32_t[:, ::1] picks, uint8_t[:, ::1] codes):
-    """Fill codes[f] from the nine rows picks[f], centre first."""
+def compare_rows(const size_t[:, ::1] addresses, uint8_t[:, ::1] codes):
+    """Fill codes[f] from the rows at the nine addresses[f], centre first."""
     cdef const bl_kernels *kernels = active()
-    cdef const uint8_t *nine[9]
-    cdef Py_ssize_t f, k
+    cdef Py_ssize_t f
     with nogil:
-        for f in range(picks.shape[0]):
-            for k in range(9):
-                nine[k] = &rows[picks[f, k], 0]
-            kernels.compare(nine, &codes[f, 0], codes.shape[1])
+        for f in range(codes.shape[0]):
+            kernels.compare(<const uint8_t **>&addresses[f, 0], &codes[f, 0], codes.shape[1])
 
 
 def compare_means(

@@ -9,29 +9,30 @@ from boostlocal.core.arrays import Array, Bytes
 from boostlocal.core.blocks import LONGEST_SIDE, SOURCE_OF, Block, Channel, corners_of, recipe_for
 
 _SIDES = LONGEST_SIDE.bit_length()
+_ROWS_AT_ONCE = 2048
 _CROPS_AT_ONCE = 256  # Keeps the transposition within the cache.
 
 
 class Columns:
     """Gives comparison codes on crops (count, channels, height, width) at vector speed.
 
-    A row is computed when first read, since features favour a few sizes and positions.
+    A row is computed when first read, since features favour a few sizes and positions. Rows are
+    known by their addresses, so that new ones never move the old; `_arrays` keeps them alive.
     """
 
     def __init__(self, crops: Bytes, margin: int) -> None:
-        count, channels, height, width = crops.shape
+        self._count, channels, height, width = crops.shape
         self._margin = margin
         self._lock = threading.Lock()
-        self._used = channels * height * width
-        self._rows = np.empty((8 * self._used, count), np.uint8)
-        flat = crops.reshape(count, self._used)
-        for start in range(0, count, _CROPS_AT_ONCE):
+        self._arrays, self._used = [np.empty((0, self._count), np.uint8)], 0
+        self._addresses = np.zeros((len(Channel), _SIDES, _SIDES, height, width), np.uintp)
+        flat = crops.reshape(self._count, -1)
+        rows, addresses = self._new_rows(flat.shape[1])
+        for start in range(0, self._count, _CROPS_AT_ONCE):
             part = slice(start, start + _CROPS_AT_ONCE)
-            self._rows[: self._used, part] = flat[part].T
-        self._slots = np.full((len(Channel), _SIDES, _SIDES, height, width), -1, np.int32)
-        pixels = np.arange(self._used).reshape(channels, height, width)
+            rows[:, part] = flat[part].T
         for channel, source in list(SOURCE_OF.items())[:channels]:
-            self._slots[channel, 0, 0] = pixels[source]
+            self._addresses[channel, 0, 0] = addresses.reshape(channels, height, width)[source]
 
     def codes(self, comparisons: Array) -> Bytes:
         """The codes (features, crops) of comparisons that lie within the window."""
@@ -39,41 +40,39 @@ class Columns:
         powers = np.log2(comparisons[:, 1:3]).astype(np.intp)
         keys = (comparisons[:, :1], powers[:, :1], powers[:, 1:], y, x)
         with self._lock:
-            picks = self._slots[keys]
-            lacking = (picks < 0).any(axis=1)
-            if lacking.any():
-                for block in np.unique(comparisons[lacking, :3], axis=0):
-                    chosen = lacking & (comparisons[:, :3] == block).all(axis=1)
-                    self._rows_of(Block(*block.tolist()), x[chosen].ravel(), y[chosen].ravel())
-                picks = self._slots[keys]
-            rows = self._rows
-        codes = np.empty((len(comparisons), rows.shape[1]), np.uint8)
-        _codes.compare_rows(rows, np.ascontiguousarray(picks), codes)
+            lacking = (self._addresses[keys] == 0).any(axis=1)
+            for block in set(map(tuple, comparisons[lacking, :3].tolist())):
+                chosen = lacking & (comparisons[:, :3] == block).all(axis=1)
+                self._rows_of(Block(*block), x[chosen].ravel(), y[chosen].ravel())
+            addresses = np.ascontiguousarray(self._addresses[keys])
+        codes = np.empty((len(comparisons), self._count), np.uint8)
+        _codes.compare_rows(addresses, codes)
         return codes
 
     def _rows_of(self, block: Block, x: Array, y: Array) -> Array:
         channel, width, height = block
-        slots = self._slots[channel, width.bit_length() - 1, height.bit_length() - 1]
-        lacking = slots[y, x] < 0
+        known = self._addresses[channel, width.bit_length() - 1, height.bit_length() - 1]
+        lacking = known[y, x] == 0
         if lacking.any():
             recipe = recipe_for(block)
             if recipe is None:
                 raise ValueError("a feature reads colour, but the samples are grey")
-            new_y, new_x = np.divmod(np.unique((y * slots.shape[1] + x)[lacking]), slots.shape[1])
-            parts = [
+            new_y, new_x = np.divmod(np.unique((y * known.shape[1] + x)[lacking]), known.shape[1])
+            first, second = (
                 self._rows_of(recipe.part, new_x + dx, new_y + dy)
                 for dx, dy in (recipe.first, recipe.second)
-            ]
-            targets = self._reserve(len(new_x))
-            kinds = np.full(len(new_x), recipe.as_distance)
-            _codes.combine_rows(self._rows, np.stack([targets, *parts, kinds], 1).astype(np.int32))
-            slots[new_y, new_x] = targets
-        return slots[y, x]
+            )
+            rows, addresses = self._new_rows(len(new_x))
+            _codes.combine_rows(first, second, recipe.as_distance, rows)
+            known[new_y, new_x] = addresses
+        return known[y, x]
 
-    def _reserve(self, count: int) -> Array:
-        if self._used + count > len(self._rows):
-            larger = np.empty((3 * (self._used + count), self._rows.shape[1]), np.uint8)
-            larger[: self._used] = self._rows[: self._used]
-            self._rows = larger
+    def _new_rows(self, count: int) -> tuple[Bytes, Array]:
+        if self._used + count > len(self._arrays[-1]):
+            # Large arrays get huge pages, which are several times cheaper to touch.
+            shape = (max(count, _ROWS_AT_ONCE), self._count)
+            self._arrays.append(np.empty(shape, np.uint8))
+            self._used = 0
+        rows = self._arrays[-1][self._used : self._used + count]
         self._used += count
-        return np.arange(self._used - count, self._used)
+        return rows, (rows.ctypes.data + np.arange(count) * self._count).astype(np.uintp)

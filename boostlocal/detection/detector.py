@@ -15,6 +15,7 @@ from boostlocal.core.arrays import Bytes, Floats
 from boostlocal.core.boxes import find_leaders
 from boostlocal.core.threads import thread_count
 from boostlocal.detection.detections import Detections
+from boostlocal.detection.outlines import USUAL_SNAP, Outline, outlines
 from boostlocal.detection.refine import refined
 from boostlocal.detection.rotation import Turn
 from boostlocal.detection.scanner import RememberingScanner, Scanner
@@ -153,6 +154,16 @@ class Detector:
                 windows = Windows.of_crops(np.concatenate(patches), cascade.halo)
                 best[part] = np.maximum(best[part], tail.scores(windows))
         return best
+
+    def outlines(
+        self, image: ImageLike, found: Detections, *, snap: float = USUAL_SNAP
+    ) -> list[Outline]:
+        """An outline for each detection in `found`. The model needs edge features, such as "des".
+
+        `snap` is the share, from 0 to 1, that the image's own gradients have in placing the
+        boundary; the contour map has the rest.
+        """
+        return outlines(self._model, image, found, snap=snap)
 
     def count_windows(
         self, size: tuple[int, int], min_size: float | None = None, max_size: float | None = None

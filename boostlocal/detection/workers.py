@@ -1,7 +1,10 @@
 """Shares work out through joblib: to threads, or to a Dask cluster."""
 
+import asyncio
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from importlib import import_module
 from typing import Any, Self, TypeVar
 
 import joblib
@@ -40,13 +43,22 @@ class Workers:
 
 def _connect(address: str) -> Any:
     try:
-        from distributed import Client
+        distributed = import_module("distributed")
     except ImportError as error:
         raise ImportError(
-            "a scheduler needs Dask: pip install 'dask[distributed]', or boostlocal's extra 'cluster'"
+            "a scheduler needs Dask; install it with: pip install 'dask[distributed]'"
         ) from error
+
+    async def greet() -> None:
+        channel = await asyncio.wait_for(distributed.connect(address), CONNECT_SECONDS)
+        await channel.close()
+
     try:
-        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+        # Dask's own timeout does not cover a peer that accepts and then stays silent. The thread
+        # is for callers, such as notebooks, whose own event loop is running.
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(asyncio.run, greet()).result()
+        return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ConnectionError(
             f"no Dask scheduler answered at {address} within {CONNECT_SECONDS} seconds; "

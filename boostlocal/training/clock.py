@@ -1,7 +1,7 @@
 """Shares a time budget out among the cascades of a run."""
 
 import math
-import time
+from time import monotonic
 from collections.abc import Callable
 
 _SHARE_FOR_GROWING = 0.85  # The rest is for calibration.
@@ -11,13 +11,13 @@ class Clock:
     def __init__(self, budget: float | None) -> None:
         if budget is not None and not budget > 0:
             raise ValueError(f"time_budget must be a positive number of seconds, got {budget}")
-        self._end = time.monotonic() + (math.inf if budget is None else budget)
+        self._end = monotonic() + (math.inf if budget is None else budget)
 
     def share(self, cascades_left: int) -> Callable[[], bool]:
         """Start one cascade's time, and give the test of whether it must stop growing."""
-        now = time.monotonic()
+        now = monotonic()
         deadline = now + _SHARE_FOR_GROWING * (self._end - now) / cascades_left
-        return lambda: time.monotonic() > deadline
+        return lambda: monotonic() > deadline
 
     def is_over(self) -> bool:
-        return time.monotonic() > self._end
+        return monotonic() > self._end

@@ -21,6 +21,7 @@ from boostlocal.plugin import (
     Windows,
     evaluator_of,
 )
+from boostlocal.plugin.outlines import Outlining
 from boostlocal.training.augment import Variety
 from boostlocal.training.mining import USUAL_WORK, Miner
 from boostlocal.training.positives import Positives
@@ -31,8 +32,9 @@ from boostlocal.training.views import View
 _HELD_OUT_WINDOWS = 4000
 _CLUTTER_WINDOWS = 1000
 _LONGEST_PHASE = 64
+_PLAIN_WINDOWS = 1000
+_USUAL_HEAD = 96
 _EASY_STEPS = 40
-_WIDEST_CHOICE = 30
 _OUTLIER_SHARE = 0.01
 _DRY_SHARE = 0.005
 _WEAKS_AT_ONCE = 32
@@ -92,7 +94,9 @@ class Grower:
         rejection = Rejection(len(held_out), self.held_out.photo_count, self.steps, loss)
         for outputs in _outputs_of(growth.stages, held_out):
             rejection.advance(outputs)
-        plain = Windows.of_crops(self.positives.plain(2000), self.method.halo)
+        labelled = self.positives.plain(_PLAIN_WINDOWS)
+        facings = [labelled, labelled[..., ::-1]] if self.variety.mirror else [labelled]
+        plain = Windows.of_crops(np.concatenate(facings), self.method.halo)
         window, colour = self.view.window, self.miner.library.colour
         context = Context(window, (0, 0, *window), self._rng(1), colour, plain)
 
@@ -113,7 +117,7 @@ class Grower:
                     self.settings.effort,
                     self.threads,
                 )
-                weak, outputs, _ = round_.choose(self._feature_types(step, context))
+                weak, outputs, _ = round_.choose(self._feature_types(growth, context))
                 stage = Stage((weak,), rejection.advance(weak.evaluate(held_out)))
                 phase.advance(stage, outputs)
                 growth = replace(growth, stages=(*growth.stages, stage))
@@ -146,7 +150,9 @@ class Grower:
         """Replace the easiest negatives with ones that the cascade still accepts."""
         wanted, work = self.samples // 2, USUAL_WORK * self.settings.mining
         # Early stages should reject the usual windows, for speed; late ones the worst.
-        choice = float(np.clip((len(growth.stages) / _EASY_STEPS) ** 2, 1, _WIDEST_CHOICE))
+        choice = float(
+            np.clip((len(growth.stages) / _EASY_STEPS) ** 2, 1, self.miner.widest_choice)
+        )
         scanner = self._scanner(growth.stages)
         found = self.miner.mine(scanner, wanted, choice, growth.draws, work, self.late)
         hardest = np.argsort(-scores, kind="stable")[: self.samples - len(found.crops)]
@@ -173,13 +179,26 @@ class Grower:
         targets = booster.weigh(balanced, labels)
         return Problem(labels, targets, booster, smoothing, self.settings.shrinkage)
 
-    def _feature_types(self, step: int, context: Context) -> Sequence[FeatureType]:
-        """The head sees every window, so it keeps to features that the vector kernel runs."""
-        kinds = self.method.feature_types
-        if step >= self.settings.head_steps or len(kinds) == 1:
+    def _feature_types(self, growth: Growth, context: Context) -> Sequence[FeatureType]:
+        """The head sees every window, so it keeps to features that the vector kernel runs.
+
+        The tail keeps to the others: tables of 256 entries fit the samples so closely that they
+        would win every contest, though richer features generalise better.
+        """
+        kinds, step = self.method.feature_types, len(growth.stages)
+        if len(kinds) == 1:
             return kinds
         probe = replace(context, rng=self._rng(4))
-        return [k for k in kinds if k.comparisons(k.propose(probe, 1)) is not None] or kinds
+        fused = [kind for kind in kinds if kind.comparisons(kind.propose(probe, 1)) is not None]
+        others = [kind for kind in kinds if kind not in fused]
+        head_steps = self.settings.head_steps
+        if head_steps is None:
+            head_steps = 0 if growth.dry_phases else min(_USUAL_HEAD, self.steps // 2)
+        if step < head_steps or not others:
+            return fused or others
+        # Contours lose most contests too, but whoever lists them wants outlines.
+        outlining = [kind for kind in others if isinstance(kind, Outlining)]
+        return outlining if outlining and step % 2 else others
 
 
 class _Phase:

@@ -81,6 +81,12 @@ class Miner:
     workers: Workers
     seed: tuple[int, ...]
 
+    @property
+    def widest_choice(self) -> float:
+        """In labelled photos, the very hardest windows are mostly objects that lack a label."""
+        labelled = any(len(photo.xyxy) and not photo.is_crop for photo in self.photos)
+        return 3 if labelled else 30
+
     def mine(
         self,
         scanner: Scanner,

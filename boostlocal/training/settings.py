@@ -33,7 +33,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     tilt: Annotated[float, Meta(ge=0, le=180)] | None = None
 
     steps: Annotated[int, Meta(ge=1, le=20_000)] | None = None
-    head_steps: Annotated[int, Meta(ge=0)] = 96
+    head_steps: Annotated[int, Meta(ge=0)] | None = None
     samples: Annotated[int, Meta(ge=100, le=1_000_000)] | None = None
     effort: Annotated[float, Meta(gt=0, le=100)] = 1.0
     mining: Annotated[float, Meta(gt=0, le=1000)] = 1.0

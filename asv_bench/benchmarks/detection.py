@@ -1,0 +1,81 @@
+"""The face model: the whole call from a grey array to merged boxes, faces from 30 pixels."""
+
+import tracemalloc
+from functools import partial
+
+import numpy as np
+
+import boostlocal
+
+from . import common
+
+
+def detector(threads=1):
+    return partial(boostlocal.load("face").detect, min_size=30, n_threads=threads)
+
+
+class Faces:
+    params = common.INSTRUCTION_SETS
+    param_names = ["instruction_set"]
+    timeout = 300
+
+    def setup(self, instruction_set):
+        common.use(instruction_set)
+        self.detect, self.photos = detector(), common.photos()
+
+    def time_24_photos(self, _):
+        for photo in self.photos:
+            self.detect(photo)
+
+    def track_times_as_fast_as_opencv_lbp(self, _):
+        import cv2
+
+        cv2.setNumThreads(1)
+        peer = cv2.CascadeClassifier(common.OPENCV_DATA / "lbpcascades/lbpcascade_frontalface.xml")
+        theirs = partial(peer.detectMultiScale, scaleFactor=1.1, minSize=(30, 30))
+        return common.times_as_fast(self.detect, theirs, self.photos)
+
+    track_times_as_fast_as_opencv_lbp.unit = "times"
+
+
+class Threads:
+    def setup(self):
+        self.photos = common.photos((1920, 1080), count=8)
+
+    def track_two_threads_over_one(self):
+        return common.times_as_fast(detector(2), detector(1), self.photos, repeats=10)
+
+    track_two_threads_over_one.unit = "times"
+
+
+class LargeImage:
+    """A mosaic of the 640 x 480 photos, 64.5 megapixels, so that the content is alike."""
+
+    timeout = 300
+
+    def setup(self):
+        self.detect, self.photos = detector(), common.photos()
+        self.mosaic = np.block(
+            [[self.photos[(14 * y + x) % 24] for x in range(14)] for y in range(15)]
+        )
+
+    def peakmem_detect(self):
+        self.detect(self.mosaic)
+
+    def track_megabytes_beyond_the_image(self):
+        """For RGB, which needs a grey copy. All our buffers are NumPy's, which tracemalloc sees."""
+        rgb = np.repeat(self.mosaic[..., None], 3, axis=2)
+        tracemalloc.start()
+        self.detect(rgb)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return peak / 1e6
+
+    track_megabytes_beyond_the_image.unit = "MB"
+
+    def track_time_per_pixel_over_small_images(self):
+        (small,) = common.best_times([self.detect], self.photos)
+        (large,) = common.best_times([self.detect], [self.mosaic], repeats=3)
+        return float(large / self.mosaic.size / (small / self.photos[0].size))
+
+    track_time_per_pixel_over_small_images.unit = "times"

@@ -1,0 +1,77 @@
+"""The kernels one by one, on a 640 x 480 image."""
+
+import numpy as np
+
+import boostlocal
+from boostlocal.core import pixels
+from boostlocal.core.boxes import find_leaders
+from boostlocal.plugin import Booster, Context, FeatureType, Problem, Samples, find
+
+from . import common
+
+
+class Pixels:
+    params = common.INSTRUCTION_SETS
+    param_names = ["instruction_set"]
+
+    def setup(self, instruction_set):
+        common.use(instruction_set)
+        self.rgb = np.random.default_rng(0).integers(0, 256, (480, 640, 3), np.uint8)
+        self.grey = pixels.to_channels(self.rgb, False)
+
+    def time_to_grey(self, _):
+        pixels.to_channels(self.rgb, False)
+
+    def time_halve(self, _):
+        pixels.halve(self.grey)
+
+    def time_resample(self, _):
+        pixels.resample(self.grey, (1.25, 1.25), np.zeros((1, 2)), (512, 384))
+
+
+class Maps:
+    def setup(self):
+        self.grey = np.random.default_rng(0).integers(0, 256, (480, 640), np.uint8)
+
+    def time_integral_image(self):
+        boostlocal.integral_image(self.grey)
+
+    def time_lab_codes(self):
+        boostlocal.lab_codes(self.grey, (3, 2))
+
+
+class Candidates:
+    """64 BLB features on 20,000 training samples."""
+
+    params = common.INSTRUCTION_SETS
+    param_names = ["instruction_set"]
+
+    def setup(self, instruction_set):
+        common.use(instruction_set)
+        rng, booster = np.random.default_rng(0), find(Booster, "real")
+        self.samples = Samples(rng.integers(0, 256, (20_000, 26, 26), np.uint8), 1)
+        self.kind = find(FeatureType, "blb")
+        self.rows = self.kind.propose(Context((24, 24), (0, 0, 24, 24), rng), 64)
+        self.codes = self.samples.responses(self.kind, self.rows)
+        labels = rng.choice([-1, 1], len(self.samples))
+        self.problem = Problem(labels, booster.weigh(np.zeros(len(labels)), labels), booster, 0)
+
+    def time_codes(self, _):
+        self.samples.responses(self.kind, self.rows)
+
+    def time_histograms(self, _):
+        self.problem.masses(self.codes)
+
+
+class Merging:
+    """Every window fires. The time should grow with the count, not with its square."""
+
+    params = [10_000, 100_000, 1_000_000]
+    param_names = ["windows"]
+
+    def setup(self, count):
+        corners = np.random.default_rng(0).uniform(0, count**0.5, (count, 2))
+        self.boxes = np.hstack([corners, corners + 24])
+
+    def time_grouping(self, _):
+        find_leaders(self.boxes, 0.4)

@@ -1,0 +1,22 @@
+"""An example distribution of boostlocal plugins."""
+
+from boostlocal.plugin import FeatureType, Learner, Mapping, hookimpl
+from boostlocal_example.centroids import Centroids
+from boostlocal_example.root import Root
+from boostlocal_example.shades import Shades
+from boostlocal_example.slopes import Slopes
+
+
+@hookimpl
+def register_features() -> list[FeatureType]:
+    return [Shades(), Slopes()]
+
+
+@hookimpl
+def register_learners() -> list[Learner]:
+    return [Centroids()]
+
+
+@hookimpl
+def register_mappings() -> list[Mapping]:
+    return [Root()]

@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+
+import boostlocal
+from boostlocal.plugin import Windows, conformance
+from boostlocal.shapes import scene
+from boostlocal_example import Centroids, Root, Shades, Slopes
+
+
+@pytest.mark.parametrize("plugin", [Centroids(), Root(), Shades(), Slopes()], ids=str)
+def test_the_plugin_conforms(plugin):
+    conformance.check(plugin)
+
+
+def test_the_kernel_equals_its_plain_statement():
+    crops = np.random.default_rng(0).integers(0, 256, (50, 12, 12), np.uint8)
+    codes = Windows.of_crops(crops).responses(Slopes(), np.int32([[1, 2, 7, 10]]))[0]
+    rows, columns = [2, 5, 8, 11], [1, 3, 5, 7]
+    rises = [np.diff(crops[:, rows, x].astype(int)) > 0 for x in (columns, columns[::-1])]
+    np.testing.assert_array_equal(codes, np.hstack(rises) @ (1 << np.arange(6)))
+
+
+def test_a_model_that_mixes_them_with_blb_trains_saves_loads_and_detects(tmp_path):
+    def scenes(seeds):
+        return boostlocal.Dataset.from_arrays(*zip(*map(scene, seeds), strict=True))
+
+    boostlocal.train(
+        scenes(range(24)),
+        features=("blb", "slopes", "shades"),
+        learners="centroids",
+        mapping="root",
+        steps=60,
+        head_steps=20,
+        samples=1000,
+        mining=0.05,
+    ).save(tmp_path / "mixed.blm")
+    detector = boostlocal.load(tmp_path / "mixed.blm")
+    used = {feature.type.name for feature in detector.model.cascades[0].features()}
+    assert used == {"blb", "slopes", "shades"}
+    assert boostlocal.evaluate(detector, scenes(range(30, 40))).average_precision > 0.9

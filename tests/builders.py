@@ -1,0 +1,38 @@
+"""Random models, generated data and comparisons that many tests share."""
+
+import numpy as np
+
+import boostlocal
+from boostlocal.model import Cascade, Model, Scan, Stage
+from boostlocal.plugin import Context, Feature, FeatureType, Learner, Weak, find
+from boostlocal.shapes import scene
+
+QUICK = {"steps": 20, "samples": 500, "effort": 0.2, "mining": 0.02, "progress": False}
+
+
+def random_cascade(rng, window=(20, 16), kinds=("blb",) * 12, colour=False, threshold=-1.0):
+    context = Context(window, (0, 0, *window), rng, colour)
+    stages = []
+    for name in kinds:
+        kind = find(FeatureType, name)
+        table = rng.integers(-127, 128, 256).astype(np.int8)
+        weak = Weak(
+            find(Learner, "table"), (Feature(kind, kind.propose(context, 4)[0]),), {"table": table}
+        )
+        stages.append(Stage((weak,), threshold))
+    return Cascade("thing", window, (1.0, 1.0, window[0] - 2.0, window[1] - 2.0), tuple(stages), 14)
+
+
+def random_detector(seed=0, **options):
+    cascade = random_cascade(np.random.default_rng(seed), **options)
+    return boostlocal.Detector(Model((cascade,), Scan(scale_factor=1.4)))
+
+
+def signs(seeds, **options):
+    images, boxes = zip(*(scene(seed, **options) for seed in seeds), strict=True)
+    return boostlocal.Dataset.from_arrays(images, boxes, "sign")
+
+
+def assert_same(first, second):
+    for name in ("xyxy", "scores", "labels", "angles"):
+        np.testing.assert_array_equal(getattr(first, name), getattr(second, name))

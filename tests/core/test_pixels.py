@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+import references
+
+from boostlocal.core import pixels
+
+
+def test_grey_and_chroma_follow_their_formulas(instruction_set):
+    rng = np.random.default_rng(0)
+    for width in (1, 5, 63, 130):
+        rgb = rng.choice([0, 255, *rng.integers(0, 256, 6)], (300, width, 3)).astype(np.uint8)
+        grey, blue, red = pixels.to_channels(rgb, colour=True)
+        np.testing.assert_array_equal(grey, references.grey(rgb))
+        np.testing.assert_array_equal(blue, (rgb @ np.array([-43, -85, 128]) + 32895) >> 8)
+        np.testing.assert_array_equal(red, (rgb @ np.array([128, -107, -21]) + 32895) >> 8)
+
+
+def test_halving_averages_blocks_and_drops_odd_edges(instruction_set):
+    rng = np.random.default_rng(1)
+    for shape in ((2, 2), (7, 3), (9, 131), (4, 260)):
+        image = rng.integers(0, 256, shape, np.uint8)
+        np.testing.assert_array_equal(pixels.halve(image[None])[0], references.halve(image))
+
+
+def test_resampling_equals_the_reference_at_any_ratio_and_place(instruction_set):
+    rng = np.random.default_rng(2)
+    for _ in range(80):
+        image = rng.integers(0, 256, rng.integers(1, (40, 200)), np.uint8)
+        ratios = tuple(rng.choice([0.5, 1.0, 2.0, *rng.uniform(0.4, 2, 4), 3.7], 2))
+        corner, size = rng.integers(-20, 30, 2), tuple(rng.integers(1, (180, 30)))
+        np.testing.assert_array_equal(
+            pixels.resample(image[None], ratios, corner[None], size)[0, 0],
+            references.resample(image, ratios, corner, size),
+        )
+
+
+def test_a_row_wider_than_the_kernels_strip_is_resampled_whole(instruction_set):
+    image = np.random.default_rng(3).integers(0, 256, (3, 6000), np.uint8)
+    found = pixels.resample(image[None], (1.2, 1.0), np.zeros((1, 2)), (5000, 3))
+    np.testing.assert_array_equal(
+        found[0, 0], references.resample(image, (1.2, 1), (0, 0), (5000, 3))
+    )
+
+
+@pytest.mark.parametrize(("reflect", "mode"), [(False, "nearest"), (True, "mirror")])
+@pytest.mark.parametrize("spread", [0.0, 0.75])
+def test_warping_is_bilinear_interpolation(reflect, mode, spread):
+    ndimage = pytest.importorskip("scipy.ndimage")
+    rng = np.random.default_rng(4)
+    image = rng.integers(0, 256, (13, 17), np.uint8)
+    matrix = rng.normal(0, 1, (2, 3)) * (1, 1, 9)
+    y, x = np.mgrid[:20, :24] + 0.5
+    u, v = np.tensordot(matrix, [x, y, np.ones_like(x)], 1) - 0.5
+    taps = [(v + dy, u + dx) for dy in (-spread, spread) for dx in (-spread, spread)]
+    expected = np.mean(
+        [ndimage.map_coordinates(image / 1.0, t, order=1, mode=mode) for t in taps], 0
+    )
+    found = pixels.warp(image[None], matrix[None], (24, 20), spread, reflect)
+    np.testing.assert_allclose(found[0, 0], expected, atol=2.5)

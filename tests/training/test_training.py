@@ -1,0 +1,180 @@
+import itertools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from builders import QUICK, signs
+
+import boostlocal
+from boostlocal.io import model_file
+from boostlocal.io.photos import Photo
+from boostlocal.plugin import Round
+from boostlocal.shapes import scene
+from boostlocal.training import clock
+from boostlocal.training.design import design_for
+from boostlocal.training.rejection import Rejection
+from boostlocal.training.settings import Settings
+
+DATA = signs(range(10))
+
+
+def trained_bytes(data=DATA, **settings):
+    return model_file.encode(boostlocal.train(data, **QUICK | settings).model)
+
+
+def design(data, **settings):
+    chosen = Settings(**settings)
+    return design_for(data, data.labels, chosen, chosen.method())
+
+
+def boxes_of_shapes(*shapes):
+    photos = [
+        Photo(
+            np.zeros((200, 200), np.uint8),
+            np.array([[0, 0, *shape]], float),
+            np.array(["a"]),
+            np.zeros(1, bool),
+        )
+        for shape in shapes
+    ]
+    return boostlocal.Dataset(tuple(photos))
+
+
+def test_labelled_photos_give_a_detector_with_a_good_working_point(sign_detector):
+    result = boostlocal.evaluate(sign_detector, signs(range(100, 120)))
+    assert result.average_precision > 0.95
+    assert result.f1 > result.best_f1 - 0.1
+
+
+def test_crops_and_negatives_give_a_detector():
+    crops = [
+        p.image[int(t) : int(b), int(a) : int(r)] for p in signs(range(20)) for a, t, r, b in p.xyxy
+    ]
+    negatives = [scene(seed, signs=0)[0] for seed in range(12)]
+    detector = boostlocal.train(crops, label="sign", negatives=negatives, **QUICK | {"steps": 60})
+    assert boostlocal.evaluate(detector, signs(range(100, 110))).average_precision > 0.85
+
+
+def test_one_seed_gives_one_model_at_any_thread_count():
+    assert trained_bytes(n_threads=1) == trained_bytes(n_threads=3) != trained_bytes(seed=1)
+
+
+def test_several_labels_go_into_one_model():
+    flipped = [
+        replace(p, image=p.image[::-1], xyxy=np.abs(p.xyxy[:, [0, 3, 2, 1]] - (0, 240, 0, 240)))
+        for p in signs(range(20, 32))
+    ]
+    yields = [replace(p, labels=np.full(len(p.labels), "yield")) for p in flipped]
+    data = boostlocal.Dataset((*DATA, *yields[:10]))
+    detector = boostlocal.train(data, **QUICK | {"steps": 40})
+    assert detector.labels == ("sign", "yield")
+    assert detector.detect(yields[-1].image).labels[0] == "yield"
+    assert detector.detect(scene(40)[0]).labels[0] == "sign"
+
+
+def test_boxes_of_two_shapes_are_split_into_two_views():
+    wide, tall = design(boxes_of_shapes(*[(90, 30), (40, 100)] * 40)).views[::-1]
+    assert (wide.box[2] / wide.box[3], tall.box[2] / tall.box[3]) == pytest.approx((3, 0.4))
+    assert len(design(boxes_of_shapes(*[(90, 80), (80, 90)] * 40)).views) == 1
+
+
+def test_a_window_is_no_finer_than_small_objects():
+    (view,) = design(boxes_of_shapes(*[(56, 14)] * 9)).views
+    assert view.box[3] <= 14
+    assert view.min_size < 14
+
+
+def test_colour_is_used_only_where_objects_and_backgrounds_both_have_it():
+    grey = boostlocal.Dataset((Photo(scene(0, signs=0)[0][..., 0]),))
+    assert design(DATA).library.colour
+    assert not design(DATA + grey).library.colour
+
+
+def test_held_out_photos_are_never_learnt_from_and_corrections_are_never_held_out():
+    corrections = tuple(replace(photo, is_correction=True) for photo in signs(range(10, 40)))
+    made = design(DATA + boostlocal.Dataset(corrections))
+    assert made.held_out
+    assert not set(made.held_out) & {*made.photos, *corrections}
+
+
+def test_corrections_remove_a_false_alarm(sign_detector):
+    image = scene(200)[0][::-1]  # Upside down, the signs are not ours.
+    corrections = boostlocal.Dataset.from_arrays([image], [[]])
+    before, after = (
+        boostlocal.train(DATA, corrections=extra, **QUICK).detect(image, threshold=0).scores
+        for extra in (None, corrections)
+    )
+    assert after.max(initial=0) < before.max()
+
+
+def test_thresholds_lose_the_allowed_share_of_held_out_positives():
+    outputs = np.random.default_rng(0).normal(size=(50, 2000))
+    rejection = Rejection(2000, photos=10**12, steps=50, loss=0.1)
+    thresholds = np.array([rejection.advance(row) for row in outputs])
+    assert (outputs.cumsum(axis=0) >= thresholds[:, None]).all(axis=0).mean() == pytest.approx(
+        0.9, abs=0.01
+    )
+
+
+def interrupt_after(rounds, monkeypatch):
+    calls, choose = itertools.count(), Round.choose
+
+    def counting(*arguments):
+        if next(calls) == rounds:
+            raise KeyboardInterrupt
+        return choose(*arguments)
+
+    monkeypatch.setattr(Round, "choose", counting)
+    return calls
+
+
+@pytest.mark.parametrize("rounds", [8, 15])
+def test_an_interrupted_run_resumes_to_the_same_model(tmp_path, monkeypatch, rounds):
+    expected, path = trained_bytes(), tmp_path / "run.checkpoint"
+    calls = interrupt_after(rounds, monkeypatch)
+    with pytest.raises(KeyboardInterrupt):
+        trained_bytes(checkpoint=path)
+    assert trained_bytes(checkpoint=path) == expected
+    assert next(calls) == QUICK["steps"] + 1
+    assert not path.exists()
+
+
+def test_a_checkpoint_from_other_data_or_settings_is_refused_and_kept(tmp_path, monkeypatch):
+    path = tmp_path / "run.checkpoint"
+    interrupt_after(2, monkeypatch)
+    with pytest.raises(KeyboardInterrupt):
+        trained_bytes(checkpoint=path)
+    with pytest.raises(ValueError, match="other seed"):
+        trained_bytes(checkpoint=path, seed=5)
+    with pytest.raises(ValueError, match="other data"):
+        trained_bytes(DATA[1:], checkpoint=path)
+    assert path.exists()
+
+
+def test_a_time_budget_gives_a_shorter_but_working_model(monkeypatch):
+    ticks = itertools.count()
+    monkeypatch.setattr(clock, "monotonic", lambda: next(ticks))
+    detector = boostlocal.train(DATA, time_budget=40, **QUICK | {"steps": 500})
+    assert 5 < len(detector.model.cascades[0].stages) < 40
+    assert len(detector.detect(scene(30)[0]))
+
+
+@pytest.mark.parametrize(
+    ("data", "settings", "message"),
+    [
+        (DATA, {"label": "cat"}, "known: sign"),
+        (DATA[:1], {}, "usable examples"),
+        ([np.zeros((20, 20), np.uint8)] * 9, {}, "need negatives"),
+        ([np.zeros((20, 20), np.uint8)] * 9, {"negatives": np.zeros((4, 4), np.uint8)}, "larger"),
+        (DATA, {"features": "blob"}, "'blob' is installed; there are: .*blb"),
+        (DATA, {"learners": "stump"}, "these learners can: .*table"),
+        (DATA, {"steps": 0}, "steps"),
+        (DATA, {"stepz": 3}, "no setting 'stepz'"),
+        (DATA, {"time_budget": -1}, "time_budget"),
+        (None, {}, "NoneType"),
+    ],
+    ids=range(10),
+)
+def test_what_cannot_work_is_refused_with_its_cause(data, settings, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        boostlocal.train(data, **QUICK | settings)
