@@ -1,0 +1,186 @@
+"""The settings, fitting, batching and saving that both estimators share."""
+
+import os
+from collections.abc import Callable, Sequence
+from itertools import islice
+from typing import Annotated, Any, ClassVar, Self
+
+import msgspec
+import numpy as np
+from msgspec import Meta
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted, column_or_1d
+
+from boostlocal.core.arrays import Array, Floats, Size
+from boostlocal.core.threads import map_threads, thread_count
+from boostlocal.estimators import fitted
+from boostlocal.estimators.boosting import Recruiter, calibrated
+from boostlocal.estimators.crops import Crops, Framing, Side, listed
+from boostlocal.estimators.fitted import Fitted
+from boostlocal.io import atomic, container
+from boostlocal.io.images import ImageLike
+from boostlocal.io.weak_records import MOST_WEAKS
+from boostlocal.plugin import Batch, Method, Samples, Windows
+from boostlocal.plugin.methods import split_names
+
+USUAL_FEATURES = ("sift", "hog", "gabor", "lbp-histogram")
+
+_PIXELS_AT_ONCE = 1 << 19
+
+
+class _Numbers(msgspec.Struct):
+    steps: Annotated[int, Meta(ge=1, le=20_000)]
+    shrinkage: Annotated[float, Meta(gt=0, le=1)]
+    effort: Annotated[float, Meta(gt=0, le=100)]
+    window: tuple[Side, Side] | None
+    colour: bool | None
+    mirror: bool
+    validation_fraction: Annotated[float, Meta(ge=0, le=0.5)]
+    groups: Annotated[int, Meta(ge=2, le=32)] = 2
+
+
+class BoostedEstimator(BaseEstimator):  # type: ignore[misc]
+    """docs/estimators.md explains the parameters."""
+
+    _kind: ClassVar[str]
+    model_: Fitted
+
+    def __init__(
+        self,
+        features: str | Sequence[str] = USUAL_FEATURES,
+        *,
+        learners: str | Sequence[str] = (),
+        mapping: str | None = None,
+        booster: str = "logitboost",
+        criterion: str = "z",
+        steps: int = 200,
+        shrinkage: float = 0.3,
+        effort: float = 1.0,
+        window: Size | None = None,
+        colour: bool | None = None,
+        mirror: bool = False,
+        validation_fraction: float = 0.1,
+        random_state: int | np.random.RandomState | None = 0,
+        n_threads: int | None = None,
+    ) -> None:
+        self.features, self.learners, self.mapping = features, learners, mapping
+        self.booster, self.criterion = booster, criterion
+        self.steps, self.shrinkage, self.effort = steps, shrinkage, effort
+        self.window, self.colour, self.mirror = window, colour, mirror
+        self.validation_fraction = validation_fraction
+        self.random_state, self.n_threads = random_state, n_threads
+
+    def save(self, path: atomic.PathLike) -> None:
+        """Write the model file. A failure leaves any file that is there unchanged."""
+        check_is_fitted(self)
+        atomic.write_bytes(path, fitted.encode(self.model_))
+
+    @classmethod
+    def load(cls, path: atomic.PathLike) -> Self:
+        """Open a file that `save` wrote. It is validated in full, and no code in it is run."""
+        model = fitted.decode(container.read_bounded(path), cls._kind, os.fspath(path))
+        estimator = cls()
+        for name in estimator.get_params().keys() & model.settings.keys() - {"n_threads"}:
+            value = model.settings[name]
+            setattr(estimator, name, tuple(value) if isinstance(value, list) else value)
+        estimator.model_ = model
+        return estimator
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
+        return tags
+
+    def _checked_data(self, crops: Crops, y: Any) -> tuple[list[ImageLike], Array]:
+        images, targets = listed(crops), column_or_1d(y, warn=True)
+        if len(images) != len(targets):
+            raise ValueError(
+                f"got {len(images)} crops but {len(targets)} targets; give one for each"
+            )
+        if not images:
+            raise ValueError("there are no crops to learn from")
+        missing = [
+            row
+            for row, value in enumerate(targets.tolist())
+            if value is None or (isinstance(value, float) and not np.isfinite(value))
+        ]
+        if missing:
+            raise ValueError(
+                f"{len(missing)} targets are NaN, infinite or None, the first at {missing[0]}; "
+                "leave those crops out"
+            )
+        return images, targets
+
+    def _settings(self) -> dict[str, Any]:
+        """The parameters as plain, checked values."""
+        settings = self.get_params()
+        del settings["n_threads"]
+        if isinstance(self.random_state, np.random.RandomState):
+            settings["random_state"] = None
+        settings |= {name: split_names(settings[name]) for name in ("features", "learners")}
+        settings = msgspec.to_builtins(settings, enc_hook=_plain)
+        try:
+            msgspec.convert(settings, _Numbers)
+        except msgspec.ValidationError as error:
+            raise ValueError(f"bad parameter: {error}".replace("$.", "")) from None
+        return settings
+
+    def _boost(self, images: Sequence[ImageLike], strata: Array, questions: Array) -> Fitted:
+        """Grow a committee for each row of `questions`, which holds the answer for each stratum."""
+        settings, threads = self._settings(), thread_count(self.n_threads)
+        if len(questions) * self.steps > MOST_WEAKS:
+            raise ValueError(f"that would be over {MOST_WEAKS:,} weak classifiers; lower steps")
+        method = Method.named(
+            self.features, self.learners, self.booster, self.criterion, self.mapping
+        )
+        framing = Framing.chosen(images, method, settings["window"], settings["colour"])
+        crops = framing.cut(images, method.halo)
+        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+        held = _held_out(strata, self.validation_fraction, rng)
+        learnt, learnt_strata = crops[~held], strata[~held]
+        if self.mirror:
+            learnt = np.concatenate([learnt, learnt[..., ::-1]])
+            learnt_strata = np.tile(learnt_strata, 2)
+        samples = Samples(learnt, method.halo, threads)
+        recruiter = Recruiter(
+            method, samples, framing.colour, self.shrinkage, self.effort, threads, rng
+        )
+        held_out = Samples(crops[held], method.halo, threads)
+        committees = [
+            calibrated(
+                list(islice(recruiter.weaks_for(answers[learnt_strata]), self.steps)),
+                held_out,
+                answers[strata[held]],
+                answers[strata].mean(),
+            )
+            for answers in questions
+        ]
+        return Fitted(settings, framing, tuple(committees))
+
+    def _each(self, model: Fitted, crops: Crops, measure: Callable[[Batch], Floats]) -> Floats:
+        """Measure a few crops at a time, so that their planes stay small."""
+        images, (width, height) = listed(crops), model.framing.window
+        size = max(_PIXELS_AT_ONCE // (width * height), 1)
+
+        def measure_from(start: int) -> Floats:
+            cut = model.framing.cut(images[start : start + size], model.halo, start)
+            return measure(Windows.of_crops(cut, model.halo))
+
+        starts = range(0, max(len(images), 1), size)
+        return np.concatenate(map_threads(measure_from, starts, thread_count(self.n_threads)))
+
+
+def _held_out(strata: Array, fraction: float, rng: np.random.Generator) -> Array:
+    """That share of each stratum, rounded down."""
+    held = np.zeros(len(strata), bool)
+    for stratum in np.unique(strata):
+        rows = rng.permutation(np.flatnonzero(strata == stratum))
+        held[rows[: int(fraction * len(rows))]] = True
+    return held
+
+
+def _plain(value: object) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    raise TypeError(f"a parameter cannot be a {type(value).__name__}")

@@ -1,0 +1,108 @@
+"""Boosts one answer of yes or no on a fixed set of samples."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from boostlocal.core.arrays import Array, Floats
+from boostlocal.plugin import (
+    Batch,
+    Context,
+    Evaluator,
+    Method,
+    Problem,
+    Round,
+    Samples,
+    Weak,
+    Windows,
+    evaluator_of,
+)
+
+_SMOOTHING = 8.0  # In samples.
+_USUAL_EFFORT = 0.2  # Many quick rounds generalise better here than few thorough ones.
+
+
+@dataclass(frozen=True, eq=False)
+class Committee:
+    """Weak classifiers whose summed output, scaled and shifted, is the log-odds of a yes."""
+
+    weaks: tuple[Weak, ...]
+    scale: float = 1.0
+    shift: float = 0.0
+
+    def log_odds(self, batch: Batch) -> Floats:
+        total = np.zeros(len(batch))
+        for outputs in self._evaluate(batch):  # In one order, whatever the size of the batch.
+            total += outputs
+        return self.scale * total + self.shift
+
+    @cached_property
+    def _evaluate(self) -> Evaluator:
+        return evaluator_of(self.weaks)
+
+
+@dataclass(frozen=True)
+class Recruiter:
+    """Finds the members of one estimator's committees."""
+
+    method: Method
+    samples: Samples
+    colour: bool
+    shrinkage: float
+    effort: float
+    threads: int
+    rng: np.random.Generator
+
+    def weaks_for(self, answers: Array) -> Iterator[Weak]:
+        """An endless series for these answers. Yes and no start with equal weight."""
+        samples, booster = self.samples, self.method.booster
+        labels = np.where(answers, 1, -1).astype(np.int8)
+        positives = Windows.of_crops(samples.crops[answers], samples.margin)
+        context = Context(samples.size, (0, 0, *samples.size), self.rng, self.colour, positives)
+        priors = np.where(answers, 0.5 / answers.sum(), 0.5 / (~answers).sum())
+        scores, smoothing = np.zeros(len(labels)), _SMOOTHING / len(labels)
+        while True:
+            targets = booster.weigh(scores, labels)
+            weights = targets.weights * priors
+            targets = targets._replace(weights=weights / weights.sum())
+            # The expected training error. The counted one is zero after a dozen rounds.
+            error = float(priors @ sigmoid(-2 * scores * labels))
+            weak, outputs, _ = Round(
+                self.method,
+                samples,
+                Problem(labels, targets, booster, smoothing, self.shrinkage),
+                context,
+                false_positive_rate=error,
+                effort=_USUAL_EFFORT * self.effort,
+                threads=self.threads,
+                local_searches=int(self.effort > 1),
+            ).choose()
+            scores += outputs
+            yield weak
+
+
+def calibrated(weaks: Sequence[Weak], held_out: Batch, answers: Array, share: float) -> Committee:
+    """Platt's scaling on samples that were not learnt from; `share` of all answers are yes.
+
+    Boosting is far too sure of itself. Without held-out samples of both kinds, it stays so.
+    """
+    prior = float(np.log(share / (1 - share)))
+    yes, no = int(answers.sum()), int((~answers).sum())
+    if not yes or not no:
+        return Committee(tuple(weaks), 1.0, prior)
+    scores = Committee(tuple(weaks)).log_odds(held_out)
+    soft = np.where(answers, (yes + 1) / (yes + 2), 1 / (no + 2))
+    weights = np.where(answers, share / yes, (1 - share) / no) * len(answers)
+    fitted = LogisticRegression(C=100).fit(
+        np.tile(scores, 2)[:, None],
+        np.repeat([1, 0], len(scores)),
+        np.concatenate([weights * soft, weights * (1 - soft)]),
+    )
+    return Committee(tuple(weaks), float(fitted.coef_[0, 0]), float(fitted.intercept_[0]))
+
+
+def sigmoid(log_odds: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh(log_odds / 2)
