@@ -32,7 +32,7 @@ def test_a_saved_model_detects_the_same_and_saves_to_the_same_bytes(sign_detecto
 def test_a_file_of_format_1_still_opens_and_detects_the_same():
     folder = Path(__file__).parent / "stored"
     found = boostlocal.load(folder / "format-1.blm").detect(folder / "scene.png")
-    expected = np.loadtxt(folder / "format-1.txt")
+    expected = np.loadtxt(folder / "format-1.txt", ndmin=2)
     np.testing.assert_allclose(np.column_stack([found.xyxy, found.scores]), expected, rtol=1e-9)
 
 
