@@ -1,28 +1,23 @@
 """A cascade's tail: any weak classifiers, called in batches on the windows that are still alive."""
 
 import math
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from boostlocal.core import _tallies, pixels
-from boostlocal.core.arrays import Array, Bytes, Floats, Size
+from boostlocal.core import _tallies
+from boostlocal.core.arrays import Array, Bytes, Floats
+from boostlocal.detection.cover import cover, cut_patches
 from boostlocal.detection.pyramid import Hits, Plan
 from boostlocal.model import Cascade
-from boostlocal.plugin import Evaluator, Images, Windows, evaluator_of
+from boostlocal.plugin import Evaluator, Windows, evaluator_of
 
-_LONGEST_BLOCK = 48
-_PIXELS_AT_ONCE = 1 << 19  # Planes take up to some hundred bytes a pixel.
-_CELL_SIDES = (1, 8, 32, 128)
+__all__ = ["Tail", "cut_patches"]
+
+_LONGEST_BLOCK = 128
+_OUTPUTS_OF_A_CALL = 6000
 _RECUT_BELOW = 0.1
-
-
-class _Block(NamedTuple):
-    evaluate: Evaluator
-    thresholds: Floats
-    restarts: Bytes
 
 
 class Tail:
@@ -30,37 +25,25 @@ class Tail:
 
     def __init__(self, cascade: Cascade, first_stage: int = 0) -> None:
         self._window, self._halo = cascade.window, cascade.halo
-        steps = [
-            (
-                weak,
-                stage.threshold if i == len(stage.weaks) - 1 else -math.inf,
-                not (i or stage.carry),
-            )
-            for stage in cascade.stages[first_stage:]
-            for i, weak in enumerate(stage.weaks)
-        ]
-        # Deep in a cascade few windows die at each step, and a call costs more than they do.
-        self._blocks = []
-        depth = len(cascade.weaks) - len(steps)
-        while steps:
-            size = min(max(depth // 3, 1), _LONGEST_BLOCK)
-            weaks, thresholds, restarts = zip(*steps[:size], strict=True)
-            self._blocks.append(
-                _Block(
-                    evaluator_of(weaks), np.array(thresholds, float), np.array(restarts, np.uint8)
-                )
-            )
-            steps, depth = steps[size:], depth + size
+        stages = cascade.stages[first_stage:]
+        self._weaks = [weak for stage in stages for weak in stage.weaks]
+        self._head_length = len(cascade.weaks) - len(self._weaks)
+        bounds = np.cumsum([0, *(len(stage.weaks) for stage in stages)])
+        self._thresholds = np.full(len(self._weaks), -math.inf)
+        self._thresholds[bounds[1:] - 1] = [stage.threshold for stage in stages]
+        self._restarts = np.zeros(len(self._weaks), np.uint8)
+        self._restarts[bounds[:-1]] = [not stage.carry for stage in stages]
+        self._evaluators: dict[tuple[int, int], Evaluator] = {}
 
     def __bool__(self) -> bool:
-        return bool(self._blocks)
+        return bool(self._weaks)
 
     def finish(self, octaves: Sequence[Bytes], plan: Plan, hits: Hits) -> Hits:
         """Take the head's survivors through the remaining stages."""
-        if not self._blocks or not len(hits.score):
+        if not self._weaks or not len(hits.score):
             return hits
         scores = np.empty(len(hits.score))
-        for rows, windows in self._gather(octaves, plan, hits):
+        for rows, windows in cover(octaves, plan, hits, self._window, self._halo):
             scores[rows] = self.scores(windows, hits.score[rows])
         return hits._replace(score=scores).take(scores > -math.inf)
 
@@ -69,10 +52,14 @@ class Tail:
         final = np.full(len(windows), -math.inf)
         alive = np.arange(len(windows))
         scores = np.zeros(len(windows)) if start is None else start.copy()
-        for block in self._blocks:
+        done = 0
+        while done < len(self._weaks):
+            outputs = self._next_block(done, len(alive))(windows)
+            block, done = slice(done, done + len(outputs)), done + len(outputs)
             passed = np.empty(len(alive), np.int32)
-            outputs = block.evaluate(windows)
-            _tallies.advance(outputs, block.thresholds, block.restarts, scores, passed)
+            _tallies.advance(
+                outputs, self._thresholds[block], self._restarts[block], scores, passed
+            )
             kept = np.flatnonzero(passed == len(outputs))
             if not len(kept):
                 return final
@@ -80,6 +67,20 @@ class Tail:
                 alive, scores, windows = alive[kept], scores[kept], self._thinned(windows, kept)
         final[alive] = scores
         return final
+
+    def _next_block(self, done: int, windows: int) -> Evaluator:
+        """The next few weak classifiers: the fewer the windows, the more of them.
+
+        A long block saves calls, and a short one saves work on windows that die within it. Blocks
+        start and end on multiples of a power of two, so that few distinct ones are ever prepared.
+        """
+        depth = self._head_length + done
+        wanted = min(max(_OUTPUTS_OF_A_CALL // max(windows, 1), depth // 32, 1), _LONGEST_BLOCK)
+        size = 1 << wanted.bit_length() - 1
+        key = (done, min((done // size + 1) * size, len(self._weaks)))
+        if key not in self._evaluators:
+            self._evaluators[key] = evaluator_of(self._weaks[slice(*key)])
+        return self._evaluators[key]
 
     def _thinned(self, windows: Windows, kept: Array) -> Windows:
         """Once few windows are left, cut them out, so that later planes cover only them."""
@@ -90,41 +91,3 @@ class Tail:
             return windows
         views = sliding_window_view(stack, outer, axis=(2, 3))
         return Windows.of_crops(views[windows.index, :, windows.y - halo, windows.x - halo], halo)
-
-    def _gather(
-        self, octaves: Sequence[Bytes], plan: Plan, hits: Hits
-    ) -> Iterator[tuple[Array, Windows]]:
-        """Cover the windows with equal patches, one for each occupied cell of a grid."""
-        side, size, firsts, patch_of = min(
-            (self._cells(hits, side) for side in _CELL_SIDES),
-            key=lambda cover: len(cover[2]) * math.prod(cover[1]),
-        )
-        levels = hits.level[firsts]
-        corners = np.column_stack([hits.x[firsts], hits.y[firsts]]) // side * side - self._halo
-        batch = max(_PIXELS_AT_ONCE // math.prod(size), 1)
-        for start in range(0, len(firsts), batch):
-            part = slice(start, start + batch)
-            stack = cut_patches(octaves, plan, levels[part], corners[part], size)
-            rows = np.flatnonzero((patch_of >= start) & (patch_of < start + batch))
-            x, y = hits.x[rows] % side + self._halo, hits.y[rows] % side + self._halo
-            yield rows, Windows(Images(stack), patch_of[rows] - start, x, y, self._window)
-
-    def _cells(self, hits: Hits, side: int) -> tuple[int, Size, Array, Array]:
-        keys = (hits.level.astype(np.int64) << 46) + (hits.y // side).astype(np.int64) * (1 << 23)
-        _, firsts, patch_of = np.unique(keys + hits.x // side, True, True)
-        extra = side - 1 + 2 * self._halo
-        return side, (self._window[0] + extra, self._window[1] + extra), firsts, patch_of
-
-
-def cut_patches(
-    octaves: Sequence[Bytes], plan: Plan, levels: Array, corners: Array, size: Size
-) -> Bytes:
-    """The pixels that the scan sees at these corners of these levels."""
-    patches = np.empty((len(levels), len(octaves[0]), size[1], size[0]), np.uint8)
-    for level in np.unique(levels).tolist():
-        octave, ratio_x, ratio_y = plan.levels[level, :3].tolist()
-        chosen = levels == level
-        patches[chosen] = pixels.resample(
-            octaves[int(octave)], (ratio_x, ratio_y), corners[chosen], size
-        )
-    return patches

@@ -4,7 +4,7 @@ import numpy as np
 
 from boostlocal.plugin import Array, Problem
 
-_LEAST_PENALTY = 0.02
+_LEAST_PENALTY = 0.1
 _ROUNDING = 1e-5  # Of a float32 sum of squares, with room to spare.
 
 
