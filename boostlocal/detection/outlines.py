@@ -12,7 +12,7 @@ from boostlocal.core.arrays import Array, Bytes, Floats, Size
 from boostlocal.detection.contour_maps import ZOOM, ContourMapper
 from boostlocal.detection.detections import Detections
 from boostlocal.detection.directions import gradient_map, unit_vectors
-from boostlocal.detection.thinning import Tracer, ridges_of
+from boostlocal.detection.thinning import Tracer, centres_of, ridges_of
 from boostlocal.io.images import ImageLike, read_channels
 from boostlocal.model import Cascade, Model
 from boostlocal.plugin import Windows
@@ -44,12 +44,12 @@ class Outline:
     ridges: Array
     to_image: Floats
 
-    def points(self, threshold: float = 0.15) -> Floats:
+    def points(self, threshold: float = 0.1) -> Floats:
         """The thinned map, inner edges too: ridges of at least this share of the strongest."""
         if not 0 <= threshold <= 1:
             raise ValueError(f"threshold is a share from 0 to 1, got {threshold}")
-        y, x = np.nonzero(self.ridges & (self.contour_map >= threshold * self.contour_map.max()))
-        return _placed(np.column_stack([x, y]) + 0.5, self.to_image)
+        strong = self.contour_map >= threshold * self.contour_map.max()
+        return _placed(centres_of(self.ridges & strong), self.to_image)
 
 
 def has_outlines(model: Model) -> bool:
@@ -105,11 +105,9 @@ class _Outliner:
         to_image = _matrix(axes / ZOOM, ZOOM * self._centre, middle)
         boundary = np.empty((0, 2))
         if directed.any():
-            # Roots keep a few strong lines from outweighing a whole faint one.
-            gains = (1 - snap) * self._tracer.gains_in(np.sqrt(np.sqrt(directed)))
             gradients = gradient_map(_cut(octaves, to_image, self._mapper.size))
-            gains += snap * self._tracer.gains_in(np.sqrt(gradients))
-            boundary = _placed(self._tracer.trace(gains), to_image).clip(0, octaves[0].shape[:0:-1])
+            curve = self._tracer.trace(directed, gradients, snap)
+            boundary = _placed(curve, to_image).clip(0, octaves[0].shape[:0:-1])
         return Outline(boundary, directed.sum(axis=0), ridges_of(directed), to_image)
 
     def _axes(self, xyxy: Floats, angle: float) -> Floats:

@@ -12,7 +12,9 @@ _RADII = np.arange(12, 60) / 40  # 1 is the ellipse that fills the box.
 _JUMPS = np.arange(-5, 6)  # Between the radii of neighbouring rays.
 _EVIDENCE_WEIGHT = 5.0
 _STRAY_COST = 10.0  # Of the squared distance from the ellipse.
-_JUMP_COST = 0.1  # Of a squared jump.
+_JUMP_COSTS = (0.03, 0.12)  # Of a squared jump, for a free and for a held curve.
+_REACH = 0.04  # Of the box's diagonal: a curve accounts for the ridges this near it.
+_DOUBTFUL_SHARES = (0.8, 0.92)
 
 _RIM = unit_vectors(np.arange(_RAYS) * 2 * math.pi / _RAYS)
 _SOURCES = (np.arange(len(_RADII))[:, None] + _JUMPS).clip(0, len(_RADII) - 1)
@@ -32,6 +34,11 @@ def ridges_of(directed: Array) -> Array:
     return ridges
 
 
+def centres_of(mask: Array) -> Floats:
+    """The (x, y) of the middle of each pixel that is set."""
+    return np.argwhere(mask)[:, ::-1] + 0.5
+
+
 class Tracer:
     """Finds closed curves around one box (x, y, width, height) in maps.
 
@@ -41,21 +48,48 @@ class Tracer:
 
     def __init__(self, box: Floats) -> None:
         self._points = box[:2] + box[2:] / 2 * (1 + _RIM[:, None] * _RADII[:, None])
+        self._reach = _REACH * math.sqrt((box[2:] ** 2).sum())
         starts, ends = np.roll(self._points, 1, axis=0)[:, _SOURCES], self._points[:, :, None]
         self._directions = direction_of(ends - starts)
         self._middles = np.floor((starts + ends) / 2).astype(int)
 
-    def gains_in(self, directed: Array) -> Array:
+    def _gains_in(self, directed: Array) -> Array:
         """The evidence for each step (rays, radii, jumps), as a share of the best on its ray."""
         (x, y), (_, height, width) = np.moveaxis(self._middles, -1, 0), directed.shape
         gains = directed[self._directions, y.clip(0, height - 1), x.clip(0, width - 1)]
         gains *= (x >= 0) & (x < width) & (y >= 0) & (y < height)
         return gains / np.maximum(gains.max(axis=(1, 2), keepdims=True), 1e-6)
 
-    def trace(self, gains: Array) -> Floats:
-        """The corners (rays, 2) of the best curve, by dynamic programming."""
-        costs = _STRAY_COST * (_RADII[:, None] - 1) ** 2 + _JUMP_COST * _JUMPS**2
-        worths, radii = _EVIDENCE_WEIGHT * gains - costs, np.arange(len(_RADII))
+    def trace(self, contours: Array, gradients: Array, snap: float) -> Floats:
+        """The corners (rays, 2) of the best curve, from two directed maps. `snap` mixes them.
+
+        A curve that accounts for nearly all of the contours may cut into the box as it likes.
+        Otherwise the object has inner edges, which a free curve would follow, so it is held out.
+        """
+        # Roots keep a few strong lines from outweighing a whole faint one.
+        matched, seen = (
+            self._gains_in(np.sqrt(np.sqrt(contours))),
+            self._gains_in(np.sqrt(gradients)),
+        )
+        free = self._best_curve(matched * (1 - snap + snap * seen), 0.0)
+        hold = float(np.interp(self._share_near(free, contours), _DOUBTFUL_SHARES, (1, 0)))
+        if not hold:
+            return free
+        trusted = hold + (1 - hold) * matched
+        return self._best_curve((1 - snap) * matched + snap * seen * trusted, hold)
+
+    def _share_near(self, curve: Floats, contours: Array) -> float:
+        ridges = ridges_of(contours)
+        x, y = centres_of(ridges).T[..., None]
+        near = ((x - curve[:, 0]) ** 2 + (y - curve[:, 1]) ** 2).min(axis=1) <= self._reach**2
+        energies = contours.sum(axis=0, dtype=np.float64)[ridges] ** 2
+        return energies[near].sum() / max(energies.sum(), 1e-30)
+
+    def _best_curve(self, gains: Array, hold: float) -> Floats:
+        """Dynamic programming over the rays. `hold` is from 0, for a free curve, to 1."""
+        strays = _STRAY_COST * np.where(_RADII < 1, hold, 1) * (_RADII - 1) ** 2
+        jumps = np.interp(hold, (0, 1), _JUMP_COSTS) * _JUMPS**2
+        worths, radii = _EVIDENCE_WEIGHT * gains - strays[:, None] - jumps, np.arange(len(_RADII))
         totals, came_from = np.zeros(len(radii)), []
         # Of two laps, the middle one has forgotten where they began and ended, so it closes.
         for ray in range(-_RAYS // 2, _RAYS + _RAYS // 2):
