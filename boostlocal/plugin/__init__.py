@@ -35,6 +35,7 @@ from boostlocal.plugin.learners import (
 )
 from boostlocal.plugin.mappings import Mapping
 from boostlocal.plugin.methods import Method
+from boostlocal.plugin.outlines import Contour, Outlining
 from boostlocal.plugin.planes import GREY, BlockMeans, Images, Integral, Plane
 from boostlocal.plugin.registry import every, find, register, unregister
 from boostlocal.plugin.rounds import Candidate, Round
@@ -55,6 +56,7 @@ __all__ = [
     "Channel",
     "ComparisonFeatureType",
     "Context",
+    "Contour",
     "Criterion",
     "Evaluator",
     "Evidence",
@@ -67,6 +69,7 @@ __all__ = [
     "Mapping",
     "Method",
     "NativeFeatureType",
+    "Outlining",
     "Plane",
     "Plugin",
     "PluginError",
