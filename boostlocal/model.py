@@ -77,8 +77,8 @@ class Cascade:
     min_size
         The shorter side of the smallest object that is looked for by default.
     floor, weight
-        A window's evidence is its score above `floor`. A detection's score is `weight` times the
-        summed evidence of its windows.
+        A window's evidence is the square of its score above `floor`. A detection's score is
+        `weight` times the root of the summed evidence of its windows.
     refiner
         Weights of the linear map that corrects a detection's box.
     portrait

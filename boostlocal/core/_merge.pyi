@@ -10,3 +10,9 @@ def find_leaders(
     links: NDArray[np.int64],
     leaders: NDArray[np.int64],
 ) -> bool: ...
+def pool(
+    boxes: NDArray[np.float64],
+    weights: NDArray[np.float64],
+    leaders: NDArray[np.int64],
+    sums: NDArray[np.float64],
+) -> None: ...

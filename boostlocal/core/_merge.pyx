@@ -55,3 +55,16 @@ def find_leaders(
                     grid[y, x] = used
                     used += 1
     return True
+
+
+def pool(
+    const double[:, ::1] boxes, const double[::1] weights, const int64_t[::1] leaders,
+    double[:, ::1] sums,
+):
+    """Add each box's weighted sides, and then its weight, to its leader's row of sums."""
+    cdef Py_ssize_t i, side
+    with nogil:
+        for i in range(boxes.shape[0]):
+            for side in range(4):
+                sums[leaders[i], side] += weights[i] * boxes[i, side]
+            sums[leaders[i], 4] += weights[i]

@@ -13,7 +13,6 @@ class Program:
         reads: NDArray[np.int32],
         tables: NDArray[np.int8],
         thresholds: NDArray[np.int32],
-        narrow_length: int,
     ) -> None: ...
     def room(self, columns: int, rows: int) -> int: ...
     def scan(

@@ -34,12 +34,12 @@ cdef class Program:
     cdef const int32_t[::1] sources, thresholds
     cdef const int32_t[:, ::1] recipes, reads
     cdef const int8_t[:, ::1] tables
-    cdef Py_ssize_t step, span_x, span_y, narrow_length, plane_count
+    cdef Py_ssize_t step, span_x, span_y, plane_count
 
-    def __init__(self, step, span, sources, recipes, reads, tables, thresholds, narrow_length):
+    def __init__(self, step, span, sources, recipes, reads, tables, thresholds):
         self.step, (self.span_x, self.span_y) = step, span
         self.sources, self.recipes, self.reads = sources, recipes, reads
-        self.tables, self.thresholds, self.narrow_length = tables, thresholds, narrow_length
+        self.tables, self.thresholds = tables, thresholds
         self.plane_count = len(sources) * step * step + len(recipes)
 
     cpdef Py_ssize_t room(self, Py_ssize_t columns, Py_ssize_t rows):
@@ -131,8 +131,7 @@ cdef class Program:
 
         kernels.locate(&self.reads[0, 0], self.reads.shape[1], size, stride, offsets)
         cdef bl_head head = bl_head(
-            offsets, &self.tables[0, 0], &self.thresholds[0],
-            self.tables.shape[0], self.narrow_length,
+            offsets, &self.tables[0, 0], &self.thresholds[0], self.tables.shape[0], 0
         )
         cdef Py_ssize_t end = count + kernels.scan(
             planes + stride + 1, &head, (rows - 1) * stride + columns,

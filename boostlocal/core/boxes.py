@@ -5,6 +5,8 @@ import numpy as np
 from boostlocal.core import _merge
 from boostlocal.core.arrays import Array, Floats
 
+_FEW_BOXES = 256  # Comparing them all is quicker than making a grid.
+
 
 def areas(xyxy: Array) -> Floats:
     return (xyxy[:, 2] - xyxy[:, 0]) * (xyxy[:, 3] - xyxy[:, 1])
@@ -31,8 +33,27 @@ def find_leaders(xyxy: Floats, overlap: float, containment: float = 2.0) -> Arra
     or `containment` of the smaller of the two.
     """
     leaders = np.empty(len(xyxy), np.int64)
-    if not len(xyxy):
-        return leaders
+    cells, shape = _grid_for(xyxy)
+    room = len(xyxy)
+    while True:
+        grid, links = np.full(shape, -1, np.int64), np.empty((room, 2), np.int64)
+        if _merge.find_leaders(xyxy, cells, overlap, containment, grid, links, leaders):
+            return leaders
+        room *= 4
+
+
+def pooled(xyxy: Floats, weights: Floats, overlap: float) -> tuple[Floats, Floats]:
+    """The weighted mean box and the total weight of each group. Weights are above zero."""
+    sums = np.zeros((len(xyxy), 5))
+    _merge.pool(xyxy, weights, find_leaders(xyxy, overlap), sums)
+    sums = sums[sums[:, 4] > 0]
+    return sums[:, :4] / sums[:, 4:], sums[:, 4]
+
+
+def _grid_for(xyxy: Floats) -> tuple[Array, tuple[int, int]]:
+    """The range of cells that each box touches, and the grid's shape."""
+    if len(xyxy) <= _FEW_BOXES:
+        return np.zeros((len(xyxy), 4), np.int32), (1, 1)
     corners = xyxy.reshape(-1, 2)
     origin = corners.min(axis=0)
     extent = corners.max(axis=0) - origin
@@ -40,15 +61,4 @@ def find_leaders(xyxy: Floats, overlap: float, containment: float = 2.0) -> Arra
     side = max(np.sqrt(areas(xyxy).mean()), np.sqrt(extent[0] * extent[1] / len(xyxy)), 1.0)
     cells = ((corners - origin) / side).astype(np.int32)
     columns, rows = cells.max(axis=0) + 1
-    room = len(xyxy) + 64
-    while not _merge.find_leaders(
-        xyxy,
-        cells.reshape(-1, 4),
-        overlap,
-        containment,
-        np.full((rows, columns), -1, np.int64),
-        np.empty((room, 2), np.int64),
-        leaders,
-    ):
-        room *= 4
-    return leaders
+    return cells.reshape(-1, 4), (rows, columns)

@@ -3,7 +3,6 @@
 import math
 import numbers
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -101,13 +100,13 @@ class Detector:
                 for angle in scan.angles
             ]
         )
-        found = found[np.argsort(-found.scores, kind="stable")]
-        found = found[found.scores >= threshold]
+        order = (-found.scores).argsort(kind="stable")
+        found = found[order[: np.count_nonzero(found.scores >= threshold)]]
         if merge and len(found):
-            if self._scanners(scan)[0].style.suppresses:
+            if len(found) > 1 and self._scanners(scan)[0].style.suppresses:
                 found = _without_rivals(found)
             height, width = channels.shape[1:]
-            found = replace(found, xyxy=found.xyxy.clip(0, (width, height, width, height)))
+            np.minimum(np.maximum(found.xyxy, 0), (width, height, width, height), out=found.xyxy)
         return found
 
     def detect_many(

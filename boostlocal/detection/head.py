@@ -96,7 +96,6 @@ class _MeansHead:
             np.array(reads, np.int32).T.copy(),
             _cache_aligned(tables),
             np.clip(thresholds, -reach, reach + 1).astype(np.int32),
-            int(np.searchsorted(reach, np.iinfo(np.int16).max)),
         )
         self._spare_buffers: list[tuple[Bytes, Array, Array]] = []
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -45,7 +46,8 @@ class Hits(NamedTuple):
         if len(parts) == 1:
             return parts[0]
         if not parts:
-            return cls(*np.empty((3, 0), np.int32), np.empty(0))  # type: ignore[call-arg]
+            nowhere = np.empty(0, np.int32)
+            return cls(nowhere, nowhere, nowhere, np.empty(0))
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def take(self, rows: Array) -> "Hits":
@@ -76,7 +78,7 @@ class Plan:
             np.array(tiles, np.int32).reshape(-1, 5),
         )
 
-    @property
+    @cached_property
     def last_octave(self) -> int:
         return int(self.levels[:, 0].max(initial=0))
 
@@ -88,7 +90,7 @@ class Plan:
     def steps(self) -> Array:
         return self.levels[:, 4].astype(np.int32)
 
-    @property
+    @cached_property
     def window_count(self) -> int:
         return int(self.levels[:, -2] @ self.levels[:, -1])
 

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from boostlocal.core.arrays import Floats, Size
-from boostlocal.core.boxes import find_leaders
+from boostlocal.core.boxes import pooled
 from boostlocal.detection.head import Head, means_head
 from boostlocal.detection.pyramid import Hits, Level, Plan, levels_for
 from boostlocal.detection.sums_head import sums_head
 from boostlocal.model import Cascade, Scan
 
-_SAME_OBJECT = 0.4
+_SAME_OBJECT = 0.45
 _LEAST_EVIDENCE = 0.01
 
 
@@ -38,18 +38,15 @@ class Style:
     def boxes(self, cascade: Cascade, plan: Plan, hits: Hits) -> Floats:
         """The object's box (left, top, right, bottom) in the image, for each window."""
         x, y, width, height = cascade.box
-        corners = np.column_stack([hits.x, hits.y, hits.x, hits.y])
+        corners = np.array([hits.x, hits.y, hits.x, hits.y]).T.copy()
         return (corners + np.array([x, y, x + width, y + height])) * plan.scales[hits.level, None]
 
     def merge(
         self, cascade: Cascade, scan: Scan, xyxy: Floats, scores: Floats
     ) -> tuple[Floats, Floats]:
         """One box and score for each group of windows, which come best first."""
-        leaders = find_leaders(xyxy, _SAME_OBJECT)
-        groups = (np.cumsum(leaders == np.arange(len(leaders))) - 1)[leaders]
-        evidence = np.maximum(scores - cascade.floor, _LEAST_EVIDENCE)
-        totals = np.bincount(groups, evidence)
-        sums = np.column_stack([np.bincount(groups, side * evidence) for side in xyxy.T])
+        evidence = np.maximum(scores - cascade.floor, _LEAST_EVIDENCE) ** 2
+        boxes, totals = pooled(xyxy, evidence, _SAME_OBJECT)
         # A finer scan puts more windows on an object, which should not raise its score.
         room_for_each = scan.step**2 * math.log(scan.scale_factor)
-        return sums / totals[:, None], totals * (cascade.weight * room_for_each)
+        return boxes, cascade.weight * np.sqrt(totals * room_for_each)

@@ -21,7 +21,7 @@ from boostlocal.training.settings import Settings
 
 _MOST_PHOTOS = 400
 _FALSE_ALARMS_FOR_EACH_PIXEL = 0.05 / (640 * 480)
-_SOFTNESS = 0.4  # In log score: how far a held-out detection's score may be off on new photos.
+_SOFTNESS = 0.3  # In log score: how far a held-out detection's score may be off on new photos.
 _NEARLY_BEST = 0.01
 _SURVIVAL_PHOTOS = 6
 

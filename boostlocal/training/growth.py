@@ -35,6 +35,7 @@ _LONGEST_PHASE = 64
 _PLAIN_WINDOWS = 1000
 _USUAL_HEAD = 96
 _EASY_STEPS = 40
+_EARLY_EFFORT = 2
 _OUTLIER_SHARE = 0.01
 _DRY_SHARE = 0.005
 _WEAKS_AT_ONCE = 32
@@ -111,10 +112,10 @@ class Grower:
                 round_ = Round(
                     self.method,
                     phase.samples,
-                    self._problem(phase),
+                    self._problem(phase, step),
                     replace(context, rng=self._rng(3, step)),
                     phase.rate,
-                    self.settings.effort,
+                    self.settings.effort * (1 + _EARLY_EFFORT * _earliness(step)),
                     self.threads,
                 )
                 weak, outputs, _ = round_.choose(self._feature_types(growth, context))
@@ -165,7 +166,7 @@ class Grower:
             growth.dry_phases + 1 if len(found.crops) < _DRY_SHARE * wanted else 0,
         )
 
-    def _problem(self, phase: "_Phase") -> Problem:
+    def _problem(self, phase: "_Phase", step: int) -> Problem:
         """Weigh both classes equally, and keep a few wrong labels from taking all the weight."""
         scores, labels = phase.scores, phase.labels
         # A positive that an earlier stage rejects can never be won back.
@@ -177,7 +178,8 @@ class Grower:
         booster = self.method.booster
         smoothing = self.settings.smoothing / len(labels)
         targets = booster.weigh(balanced, labels)
-        return Problem(labels, targets, booster, smoothing, self.settings.shrinkage)
+        shrinkage = self.settings.shrinkage + (1 - self.settings.shrinkage) * _earliness(step)
+        return Problem(labels, targets, booster, smoothing, shrinkage)
 
     def _feature_types(self, growth: Growth, context: Context) -> Sequence[FeatureType]:
         """The head sees every window, so it keeps to features that the vector kernel runs.
@@ -199,6 +201,11 @@ class Grower:
         # Contours lose most contests too, but whoever lists them wants outlines.
         outlining = [kind for kind in others if isinstance(kind, Outlining)]
         return outlining if outlining and step % 2 else others
+
+
+def _earliness(step: int) -> float:
+    """Falls from 1 to 0. Early steps decide the speed, so they search harder and shrink less."""
+    return 1 / (1 + (step / _EASY_STEPS) ** 2)
 
 
 class _Phase:

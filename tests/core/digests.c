@@ -49,7 +49,7 @@ static void run(const bl_kernels *kernels)
     for (int i = 0; i < WEAKS; i++)
         thresholds[i] = -150;
     kernels->locate(reads, 9 * WEAKS, 1000, 50, offsets);
-    const bl_head head = {offsets, (const int8_t *)in + 30000, thresholds, WEAKS, next() % WEAKS};
+    const bl_head head = {offsets, (const int8_t *)in + 30000, thresholds, WEAKS};
     const ptrdiff_t hits = kernels->scan(in, &head, count, lanes, scores);
     mix(lanes, 4 * (size_t)hits);
     mix(scores, 4 * (size_t)hits);

@@ -18,7 +18,7 @@
 #define KERNELS bl_avx512
 #define NAME "avx512"
 #define LANES 64
-#define FEW_LANES 0
+#define FEW_LANES 1
 #define REACH 64
 
 typedef __m512i bytes;

@@ -1,5 +1,7 @@
 /* The soft cascade, on a vector of neighbouring windows while enough of them live. */
 
+#define RUN 128 /* The most weak classifiers between two checks against overflow. */
+
 static void locate(const int32_t *__restrict reads, ptrdiff_t count, int32_t plane_size,
                    int32_t stride, int32_t *__restrict offsets)
 {
@@ -43,34 +45,60 @@ static inline int finish_alone(const uint8_t *window, const bl_head *head, ptrdi
     return 1;
 }
 
+static inline int16_t narrowed(int32_t threshold)
+{
+    return (int16_t)(threshold < INT16_MIN ? INT16_MIN : threshold > INT16_MAX ? INT16_MAX : threshold);
+}
+
+/* Whether another run of weak classifiers is sure to keep these lanes within 16 bits. */
+static inline int have_room(const int16_t *scores, uint64_t alive)
+{
+    for (; alive; alive &= alive - 1) {
+        const int score = scores[lowest_lane(alive)];
+        if ((score < 0 ? -score : score) >= INT16_MAX - 128 * RUN)
+            return 0;
+    }
+    return 1;
+}
+
+/* Takes one vector of windows through a run of weak classifiers, or until few are left. */
+static inline tally advance(tally scores, const uint8_t *windows, const bl_head *head,
+                            ptrdiff_t *next_weak)
+{
+    ptrdiff_t weak = *next_weak;
+    const ptrdiff_t end = weak + RUN < head->length ? weak + RUN : head->length;
+    do {
+        const int32_t *offsets = head->offsets + 9 * weak;
+        const bytes centre = load(windows + offsets[0]);
+        bytes code = zeros();
+        for (int bit = 0; bit < 8; bit++)
+            code = with_bit(code, bit, load(windows + offsets[bit + 1]), centre);
+        scores = add_and_prune(scores, look_up(head->tables + 256 * weak, code),
+                               narrowed(head->thresholds[weak]));
+    } while (++weak < end && !only_few(live_lanes(scores)));
+    *next_weak = weak;
+    return scores;
+}
+
 static ptrdiff_t scan(const uint8_t *planes, const bl_head *head, ptrdiff_t count,
                       int32_t *hit_lanes, int32_t *hit_scores)
 {
     ptrdiff_t hits = 0;
     for (ptrdiff_t first = 0; first < count; first += LANES) {
-        const uint8_t *windows = planes + first;
         tally scores = start();
-        uint64_t alive = ~(uint64_t)0 >> (64 - LANES);
-        ptrdiff_t weak = 0;
-        for (; weak < head->narrow_length && !only_few(alive); weak++) {
-            const int32_t *offsets = head->offsets + 9 * weak;
-            const bytes centre = load(windows + offsets[0]);
-            bytes code = zeros();
-            for (int bit = 0; bit < 8; bit++)
-                code = with_bit(code, bit, load(windows + offsets[bit + 1]), centre);
-            scores = add_and_prune(scores, look_up(head->tables + 256 * weak, code),
-                                   (int16_t)head->thresholds[weak]);
-            alive = live_lanes(scores);
-        }
-        if (!alive)
-            continue;
         int16_t so_far[LANES];
-        read_scores(scores, so_far);
+        uint64_t alive;
+        ptrdiff_t weak = 0;
+        do {
+            scores = advance(scores, planes + first, head, &weak);
+            alive = live_lanes(scores);
+            read_scores(scores, so_far);
+        } while (weak < head->length && !only_few(alive) && have_room(so_far, alive));
         for (; alive; alive &= alive - 1) {
-            const int lane = lowest_lane(alive);
-            int32_t score = so_far[lane];
-            if (first + lane < count && finish_alone(windows + lane, head, weak, &score)) {
-                hit_lanes[hits] = (int32_t)(first + lane);
+            const ptrdiff_t lane = first + lowest_lane(alive);
+            int32_t score = so_far[lane - first];
+            if (lane < count && finish_alone(planes + lane, head, weak, &score)) {
+                hit_lanes[hits] = (int32_t)lane;
                 hit_scores[hits++] = score;
             }
         }

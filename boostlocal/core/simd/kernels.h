@@ -37,8 +37,7 @@ typedef struct {
     const int32_t *offsets; /* Nine for each, centre first, from the window's lane. */
     const int8_t *tables;   /* 256 for each. */
     const int32_t *thresholds;
-    ptrdiff_t length;
-    ptrdiff_t narrow_length; /* Up to here, scores and thresholds fit in 16 bits. */
+    ptrdiff_t length, narrow_length;
 } bl_head;
 
 typedef struct {
