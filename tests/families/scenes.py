@@ -51,11 +51,13 @@ def problem_of(labels, booster="real", scores=None, shrinkage=1.0):
     return Problem(labels, booster.weigh(scores, labels), booster, 1 / len(labels), shrinkage)
 
 
-def rings(count, seed=0, size=24):
+def rings(count, seed=0, contrast=40, size=24):
     """Noisy crops with a margin, and labels; the positives hold a faint ring."""
     rng = np.random.default_rng(seed)
     labels = np.repeat(np.int8([1, -1]), count // 2)
     y, x = np.mgrid[: size + 2 * MARGIN, : size + 2 * MARGIN] - size / 2 - MARGIN
     ring = np.abs(np.hypot(x, y) - size / 3) < 1.5
-    crops = rng.integers(0, 160, (count, *ring.shape)) + 40 * ring * (labels > 0)[:, None, None]
+    crops = (
+        rng.integers(0, 160, (count, *ring.shape)) + contrast * ring * (labels > 0)[:, None, None]
+    )
     return crops.astype(np.uint8), labels

@@ -23,7 +23,7 @@ METHODS = [
 
 
 def cascade_of(names, steps=5):
-    crops, labels = rings(200)
+    crops, labels = rings(200, contrast=90)
     method, samples, scores, stages = Method.named(*names), Samples(crops, MARGIN), 0.0, []
     context = Context((24, 24), (0, 0, 24, 24), np.random.default_rng(0))
     for _ in range(steps):
@@ -38,8 +38,8 @@ def cascade_of(names, steps=5):
 def test_a_saved_model_finds_its_object_alike_at_any_thread_count(names, tmp_path):
     detector = boostlocal.Detector(Model((cascade_of(names),)))
     detector.save(tmp_path / "ring.blm")
-    image = np.random.default_rng(5).integers(0, 160, (200, 260), np.uint8)
-    image[60:88, 100:128] = rings(2, seed=9)[0][0]
+    image = np.random.default_rng(5).integers(0, 160, (160, 260), np.uint8)
+    image[60:88, 100:128] = rings(2, seed=9, contrast=90)[0][0]
     ours = detector.detect(image, merge=False, max_size=24, step=1, n_threads=1)
     loaded = boostlocal.load(tmp_path / "ring.blm").detect(
         image, merge=False, max_size=24, step=1, n_threads=3
