@@ -62,4 +62,4 @@ def evaluate_track(found: ArrayLike, truth: ArrayLike) -> TrackEvaluation:
 
 
 def _are_boxes(xywh: Floats) -> Array:
-    return np.isfinite(xywh).all(axis=1) & (xywh[:, 2:] > 0).all(axis=1)
+    return np.asarray(np.isfinite(xywh).all(axis=1) & (xywh[:, 2:] > 0).all(axis=1))

@@ -3,7 +3,7 @@
 Unlike the trainer's warp, it moves three channels at once, as 16-bit lanes of one word.
 """
 
-from libc.stdint cimport int64_t, uint8_t, uint16_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint64_t
 
 from boostlocal.core._simd cimport active, bl_kernels
 
@@ -81,26 +81,3 @@ def derive_planes(uint8_t[::1] planes, const int64_t[:, ::1] recipes, Py_ssize_t
             (kernels.distance if recipes[i, 3] else kernels.average)(
                 &planes[recipes[i, 1]], &planes[recipes[i, 2]], &planes[recipes[i, 0]], size
             )
-
-
-cdef inline uint8_t _chroma_bin(uint8_t chroma) noexcept nogil:
-    # Real colours seldom leave the middle half of the range.
-    return <uint8_t>(min(max(chroma, <uint8_t>64), <uint8_t>191) - 64) >> 3
-
-
-def bin_colours(const uint8_t[:, ::1] planes, uint16_t[::1] bins):
-    """Give each pixel one of 32 grey levels, or of 8 grey levels by 16 by 16 of chroma."""
-    cdef Py_ssize_t i, pitch = planes.shape[1]
-    cdef const uint8_t *grey = &planes[0, 0]
-    cdef uint16_t *out = &bins[0]
-    with nogil:
-        if planes.shape[0] == 1:
-            for i in range(bins.shape[0]):
-                out[i] = grey[i] >> 3
-        else:
-            for i in range(bins.shape[0]):
-                out[i] = (
-                    grey[i] >> 5 << 8
-                    | _chroma_bin(grey[pitch + i]) << 4
-                    | _chroma_bin(grey[2 * pitch + i])
-                )

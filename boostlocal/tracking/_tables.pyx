@@ -3,7 +3,8 @@
 A code's two halves, of four bits each, are learnt apart. Callers check bounds.
 """
 
-from libc.stdint cimport int8_t, int32_t, uint8_t
+from libc.math cimport INFINITY
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t
 from libc.string cimport memcpy
 
 from boostlocal.core._simd cimport BL_WIDEST_VECTOR, active, bl_head, bl_kernels
@@ -95,3 +96,22 @@ def join_halves(const int8_t[:, ::1] halves, int8_t[:, ::1] tables):
                 shift, row = halves[2 * f + 1, high], &tables[f, 16 * high]
                 for low in range(16):
                     row[low] = lows[low] + shift
+
+
+def pick_peaks(double[:, ::1] scores, Py_ssize_t across, Py_ssize_t down, int64_t[::1] picks):
+    """Fill picks with flat indices of the highest scores. Each pick rules out, by setting them to
+    minus infinity, those up to `across` columns and `down` rows away."""
+    cdef Py_ssize_t n, i, y, x, best, rows = scores.shape[0], columns = scores.shape[1]
+    cdef const double *flat = &scores[0, 0]
+    cdef double highest
+    with nogil:
+        for n in range(picks.shape[0]):
+            best, highest = 0, flat[0]
+            for i in range(rows * columns):
+                if flat[i] > highest:
+                    best, highest = i, flat[i]
+            picks[n] = best
+            y, x = best // columns, best % columns
+            for y in range(max(y - down, 0), min(y + down + 1, rows)):
+                for i in range(max(x - across, 0), min(x + across + 1, columns)):
+                    scores[y, i] = -INFINITY

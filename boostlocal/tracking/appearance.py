@@ -11,7 +11,7 @@ from boostlocal.tracking import _tables
 
 POSITIVES = 32
 NEGATIVES = 128
-FADING = 0.98  # Of a positive's weight, in each frame.
+FADING = 0.975  # Of a positive's weight, with each new one.
 FIRST_WEIGHT = 30.0  # The user's own box starts with the weight of this many frames,
 FIRST_SHARE = 0.1  # and always keeps this share, which holds drift back.
 GAIN = 45.0  # The strong classifier is this many times the mean weak one.
@@ -39,11 +39,13 @@ class Appearance:
     A code's halves are separate weak classifiers: a few dozen samples can fill 16 bins, not 256.
     """
 
-    def __init__(self, first: Bytes, booster: Booster, criterion: Criterion, diversity: Floats):
+    def __init__(
+        self, first: Bytes, booster: Booster, criterion: Criterion, diversity: Floats
+    ) -> None:
         features = first.shape[1]
         self._booster, self._criterion, self._diversity = booster, criterion, diversity.repeat(2)
         self._codes = np.zeros((POSITIVES + NEGATIVES, features), np.uint8)
-        self._labels = np.repeat(np.int8([1, -1]), (POSITIVES, NEGATIVES))
+        self._labels = np.array([1] * POSITIVES + [-1] * NEGATIVES, np.int8)
         self._priors = np.zeros(len(self._codes))
         self._scores = np.zeros(len(self._codes))
         self._codes[: len(first)], self._priors[: len(first)] = first, FIRST_WEIGHT / len(first)
@@ -92,7 +94,7 @@ class Appearance:
             weights[rows] *= 0.5 / weights[rows].sum()
             _tables.tally_halves(self._codes[rows], weights[rows], masses[side])
         self._targets = targets._replace(weights=weights)
-        fit = self._booster.outputs(masses.transpose(1, 2, 0), SMOOTHING)  # type: ignore[arg-type]
+        fit = self._booster.outputs(masses.transpose(1, 2, 0), SMOOTHING)
         fit.reshape(-1, 32)[:] *= reliability[:, None].astype(np.float32)
         self._outputs += rate * (fit - self._outputs)
         step = max(float(np.abs(self._outputs).max()), 1e-6) / _LARGEST_HALF

@@ -1,71 +1,72 @@
 """Which colours belong to the object. They outlast changes of shape that the patterns do not."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from boostlocal.core import _pixels
-from boostlocal.core.arrays import Array, Floats, Size
+from boostlocal.core.arrays import Array, Bytes, Floats, Size
+from boostlocal.tracking import _colours
 
-COLOUR_RATE = 0.04
-CORE = 0.8  # A box's rim is mostly background, so only this much of each side counts as object.
+CORE = 0.85  # A box's rim is mostly background, so only this much of each side counts as object.
 SURROUND = 0.6  # The breadth of the background around the box, in box sides.
 _BINS = 2048
 _RARE = 1e-4  # A colour much rarer than this on both sides counts as undecided.
 _LEAST_CONTRAST = 0.15
 
 
+@dataclass(frozen=True, eq=False)
 class Colours:
-    """Running histograms of the object and of its surroundings."""
+    """Histograms of the object and its surroundings. Patches come as `Field.colour_bins`.
 
-    def __init__(self, body: Size) -> None:
-        self._body = body
-        self._shares = [np.zeros(_BINS), np.zeros(_BINS)]
-        self._table = np.zeros(_BINS, np.uint8)
+    Attributes
+    ----------
+    shares : shape (2, bins)
+        Of the object's pixels, and of the others.
+    table
+        Each bin's chance of being object, out of 255.
+    """
 
-    def learn(self, bins: Array, across: float, down: float) -> None:
-        """Learn from a patch in which the object lies this far from the middle."""
+    body: Size
+    shares: Array
+    table: Bytes
+
+    @classmethod
+    def unknown(cls, body: Size) -> "Colours":
+        return cls(body, np.zeros((2, _BINS), np.float32), np.zeros(_BINS, np.uint8))
+
+    def after(self, bins: Array, across: float, down: float, rate: float) -> "Colours":
+        """Blended with a patch in which the object lies this far from the middle."""
         x, y = bins.shape[1] / 2 + across, bins.shape[0] / 2 + down
 
-        def counts(width: float, height: float) -> Array:
+        def part(width: float, height: float) -> Array:
             rows = slice(max(round(y - height / 2), 0), max(round(y + height / 2), 0))
-            columns = slice(max(round(x - width / 2), 0), max(round(x + width / 2), 0))
-            return np.bincount(bins[rows, columns].ravel(), minlength=_BINS)
+            return bins[rows, max(round(x - width / 2), 0) : max(round(x + width / 2), 0)]
 
-        width, height = self._body
+        width, height = self.body
         rim = 2 * SURROUND * (width * height) ** 0.5
-        around = counts(width + rim, height + rim) - counts(width, height)
-        rate = COLOUR_RATE if self._table.any() else 1.0
-        seen = (counts(CORE * width, CORE * height), around)
-        # New arrays each time, so that a shallow copy of this object stays as it was.
-        self._shares = [
-            (1 - rate) * old + rate / max(new.sum(), 1) * new
-            for old, new in zip(self._shares, seen, strict=True)
-        ]
-        inside, outside = self._shares
-        self._table = (255 * (inside + _RARE) / (inside + outside + 2 * _RARE)).astype(np.uint8)
+        core, box = part(CORE * width, CORE * height), part(width, height)
+        wider = part(width + rim, height + rim)
+        counts = np.zeros((2, _BINS), np.int32)
+        _colours.count(core, 1, counts[0])
+        _colours.count(wider, 1, counts[1])
+        _colours.count(box, -1, counts[1])
+        units = np.float32(rate) / np.array([[core.size or 1], [wider.size - box.size or 1]], "f")
+        shares = (1 - rate) * self.shares + counts.astype(np.float32) * units
+        inside, outside = shares + _RARE
+        return Colours(self.body, shares, (255 * inside / (inside + outside)).astype(np.uint8))
 
-    def chances(self, bins: Array) -> Floats:
-        """Each pixel's chance of being object."""
-        return self._table.take(bins) * (1 / 255)
+    def likeness(self, bins: Array, reach: Size = (0, 0), row_step: int = 1) -> Floats:
+        """The mean chance of being object, in each box up to `reach` from the patch's middle."""
+        height, width = bins.shape
+        left = round((width - CORE * self.body[0]) / 2) - reach[0]
+        top = round((height - CORE * self.body[1]) / 2) - reach[1]
+        covered = bins[top : height - top, left : width - left]
+        means = np.empty((2 * reach[1] // row_step + 1, 2 * reach[0] + 1))
+        _colours.box_means(covered, self.table, row_step, np.zeros(width, np.int32), means)
+        return means
 
     def familiarity(self, bins: Array) -> float:
         """From 0 to 1, how much the middle of a patch has the object's colours, not the others."""
-        left, top = (
-            round((a - CORE * b) / 2) for a, b in zip(bins.shape[::-1], self._body, strict=True)
-        )
-        here = self.chances(bins[top:-top, left:-left]).mean()
-        inside, outside = ((shares * self._table).sum() / 255 for shares in self._shares)
-        return min(max(float((here - outside) / max(inside - outside, _LEAST_CONTRAST)), 0.0), 1.0)
-
-    def likeness(self, bins: Array, reach: Size, row_step: int) -> Floats:
-        """The mean chance of being object, in the boxes up to `reach` from the patch's middle."""
-        height, width = bins.shape
-        sums = np.empty((1, height + 1, width + 1), np.uint32)
-        _pixels.integrate(self._table.take(bins)[None], sums)
-        left = round((width - 0.9 * self._body[0]) / 2) - reach[0]
-        top = round((height - 0.9 * self._body[1]) / 2) - reach[1]
-        wide, high = width - 2 * (left + reach[0]), height - 2 * (top + reach[1])
-        rows = 2 * reach[1] + 1
-        strips = sums[0, top + high :][:rows:row_step] - sums[0, top:][:rows:row_step]
-        columns = 2 * reach[0] + 1
-        boxes = strips[:, left + wide :][:, :columns] - strips[:, left:][:, :columns]
-        return boxes * (1 / (255 * wide * high))
+        inside, outside = ((self.shares * self.table).sum(axis=1) / 255).tolist()
+        lead = (self.likeness(bins).item() - outside) / max(inside - outside, _LEAST_CONTRAST)
+        return min(max(lead, 0.0), 1.0)

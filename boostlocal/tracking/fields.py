@@ -7,7 +7,7 @@ import numpy as np
 from boostlocal.core import _codes
 from boostlocal.core.arrays import Array, Bytes, Floats, Size
 from boostlocal.core.blocks import SOURCE_OF, Block, check_comparisons, corners_of, recipe_for
-from boostlocal.tracking import _patches, _tables
+from boostlocal.tracking import _colours, _patches, _tables
 from boostlocal.tracking.appearance import Classifier
 from boostlocal.tracking.poses import Pose, View
 from boostlocal.tracking.stencil import Stencil
@@ -36,6 +36,7 @@ class Field:
         self.size = width, height = window[0] + 2 * reach[0] + 2, window[1] + 2 * reach[1] + 2
         self.across = np.arange(-reach[0], reach[0] + 1.0)
         self.down = np.arange(-reach[1], reach[1] + 1.0, row_step)
+        self._body, self._row_step = stencil.body, row_step
         self._layers, self._stride = layers, row_step * width * layers
         self._used = width * height * layers
         # An odd number of cache lines spreads the planes over the cache's sets.
@@ -74,7 +75,7 @@ class Field:
     def colour_bins(self) -> Array:
         """The colour of each pixel as a number below 2048, shape (height, width * layers)."""
         bins = np.empty(self._used, np.uint16)
-        _patches.bin_colours(self._channels, bins)
+        _colours.bin_colours(self._channels, bins)
         return bins.reshape(self.size[1], -1)
 
     def scores(self, classifier: Classifier) -> Floats:
@@ -83,6 +84,20 @@ class Field:
         offsets = self._narrow_offsets.take(classifier.features, axis=0)
         _tables.scan_rows(self._planes, offsets, classifier.tables, self._stride, totals)
         return classifier.rate(totals).reshape(len(self.down), -1, self._layers)
+
+    def peaks_off(
+        self, scores: Floats, offset: tuple[float, float], overlap: float, count: int, gap: int
+    ) -> Array:
+        """Flat indices of the best windows of one layer, more than `gap` pixels apart.
+
+        None has more than this intersection over union with the object, which lies at `offset`.
+        """
+        shared_x = np.maximum(1 - np.abs(self.across - offset[0]) / self._body[0], 0)
+        shared_y = np.maximum(1 - np.abs(self.down - offset[1]) / self._body[1], 0)
+        on_object = shared_y[:, None] * shared_x > 2 * overlap / (1 + overlap)
+        picks = np.empty(count, np.int64)
+        _tables.pick_peaks(np.where(on_object, -np.inf, scores), gap, gap // self._row_step, picks)
+        return picks
 
     def codes(self, windows: Array) -> Bytes:
         """The codes (windows, features) at these flat indices into `scores`."""

@@ -1,6 +1,5 @@
 """Follows the object from frame to frame, and learns its look on the way."""
 
-import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -18,13 +17,14 @@ from boostlocal.tracking.stencil import Stencil
 # The growth, stretch and turn of the first frame's positives. One view alone is learnt by heart.
 FIRST_SHAPES = ((0, 0, 0), (0, 0, 0.15), (0, 0, -0.15), (0.06, 0, 0), (-0.06, 0, 0))
 FIRST_ROUNDS = 24
-RATE = 0.15  # The share of the new fit in each frame's tables.
+RATE = 0.2  # The share of each new fit in the tables.
 MINED = 8
 NEGATIVE_OVERLAP = 0.3
-NOISE = 0.04  # Added to scores in mining, so that the choice does not crowd on one peak.
+MINING_GAP = 3
+COLOUR_RATE = 0.05
+WELL_KNOWN = 0.8  # Of views that score this, only every other one is learnt.
 RANKING_INTERVAL = 16
 MOMENTUM = 0.5
-MASK = 1
 _ONLY_WINDOW = np.zeros(1, np.int64)
 
 
@@ -35,7 +35,7 @@ class Memory(NamedTuple):
     colours: Colours
 
     def copy(self) -> "Memory":
-        return Memory(self.appearance.copy(), copy.copy(self.colours))
+        return Memory(self.appearance.copy(), self.colours)
 
 
 class Glimpse(NamedTuple):
@@ -46,30 +46,28 @@ class Glimpse(NamedTuple):
 
 
 class Follower:
-    """Never doubts: it takes the best match near the last one for the object, and learns from it."""
+    """Never doubts: it takes the best match nearby for the object, and learns from it."""
 
     def __init__(
         self, frame: Bytes, pose: Pose, stencil: Stencil, method: Method, rng: np.random.Generator
     ) -> None:
         self.pose, self.lookout = pose, Lookout(stencil, pose)
-        self._body, self._rng = stencil.body, rng
-        self._velocity, self._age = (0.0, 0.0), 0
+        self._velocity, self._lessons, self._rested = (0.0, 0.0), 0, False
         self._single = Field(stencil)
         centres = corners_of(stencil.comparisons) + stencil.comparisons[:, None, 1:3] // 2
-        self._block_centres = (centres + 1) @ (1, self._single.size[0])
+        self._block_centres = ((centres + 1) @ (1, self._single.size[0])).T.copy()
 
         view, bins = self.lookout.survey(frame, pose)
         firsts = [self.glimpse(view, pose.reshaped(*shape)) for shape in FIRST_SHAPES]
         codes = np.array([first.codes for first in firsts])
         appearance = Appearance(codes, method.booster, method.criterion, stencil.diversity)
-        self.memory = Memory(appearance, Colours(stencil.body))
-        self.memory.colours.learn(bins, 0, 0)
+        self.memory = Memory(appearance, Colours.unknown(stencil.body).after(bins, 0, 0, 1))
         wide, reliability = self.lookout.wide, self._reliability(firsts[0])
-        self._mine(np.zeros((len(wide.down), len(wide.across))), 0, 0, NEGATIVES // 2)
+        self._mine(rng.random((len(wide.down), len(wide.across))), (0, 0), NEGATIVES // 2)
         for done in range(FIRST_ROUNDS):
             appearance.boost(reliability, max(0.1, 0.5 / (done + 2)))
             if done % 2:
-                self._mine(wide.scores(appearance.classifier())[..., 0], 0, 0, MINED)
+                self._mine(wide.scores(appearance.classifier())[..., 0], (0, 0), MINED)
         appearance.rank()
 
     def find(self, frame: Bytes) -> Match:
@@ -87,13 +85,16 @@ class Follower:
         pose, (appearance, colours) = match.pose, self.memory
         self._velocity = (MOMENTUM * (pose.x - self.pose.x), MOMENTUM * (pose.y - self.pose.y))
         self.pose = pose
-        across, down = match.guess.offset_of(pose)
-        colours.learn(match.bins, across, down)
+        self._rested = match.score >= WELL_KNOWN and not self._rested
+        if self._rested:
+            return
+        offset = match.guess.offset_of(pose)
+        self.memory = Memory(appearance, colours.after(match.bins, *offset, COLOUR_RATE))
         appearance.add_positive(glimpse.codes)
-        self._mine(match.scores, across, down, MINED)
+        self._mine(match.scores, offset, MINED)
         appearance.boost(self._reliability(glimpse), RATE)
-        self._age += 1
-        if self._age % RANKING_INTERVAL == 0:
+        self._lessons += 1
+        if self._lessons % RANKING_INTERVAL == 0:
             appearance.rank()
 
     def restart(self, pose: Pose, memory: Memory) -> None:
@@ -101,17 +102,12 @@ class Follower:
 
     def _reliability(self, glimpse: Glimpse) -> Floats:
         """A weight for each feature, low where its blocks have the background's colours."""
-        chances = self.memory.colours.chances(glimpse.bins.take(self._block_centres))
-        weights = (0.05 + np.einsum("fb->f", chances) / 9) ** MASK
+        chances = self.memory.colours.table.take(glimpse.bins.take(self._block_centres))
+        weights = 0.05 + chances.sum(axis=0) / (9 * 255)
         return weights / np.sqrt((weights * weights).mean())
 
-    def _mine(self, scores: Floats, across: float, down: float, count: int) -> None:
-        """Remember hard windows of the wide field that lie off the object."""
+    def _mine(self, scores: Floats, offset: tuple[float, float], count: int) -> None:
+        """Remember the hardest windows of the wide field, in which the object lies at `offset`."""
         wide = self.lookout.wide
-        shared_x = np.maximum(1 - np.abs(wide.across - across) / self._body[0], 0)
-        shared_y = np.maximum(1 - np.abs(wide.down - down) / self._body[1], 0)
-        on_object = shared_y[:, None] * shared_x > 2 * NEGATIVE_OVERLAP / (1 + NEGATIVE_OVERLAP)
-        hardness = scores + NOISE * self._rng.standard_exponential(scores.shape)
-        hardness[on_object] = -np.inf
-        hardest = np.sort(np.argpartition(hardness.ravel(), -count)[-count:])
+        hardest = wide.peaks_off(scores, offset, NEGATIVE_OVERLAP, count, MINING_GAP)
         self.memory.appearance.add_negatives(wide.codes(hardest))

@@ -4,15 +4,19 @@ import math
 from collections.abc import Iterator
 from itertools import cycle
 
-from boostlocal.core.arrays import Bytes, Size
-from boostlocal.tracking.appearance import Classifier
-from boostlocal.tracking.colours import Colours
+import numpy as np
+
+from boostlocal.core.arrays import Bytes, Floats, Size
 from boostlocal.tracking.fields import Field
+from boostlocal.tracking.follower import Memory
 from boostlocal.tracking.lookout import COLOUR_WEIGHT
 from boostlocal.tracking.poses import Pose, View
 from boostlocal.tracking.stencil import Stencil
 
 TILE_REACH = (95, 64)
+SWEEP_FEATURES = 64
+RIVALS = 4
+_RIVAL_GAP = 12
 GROWTHS = (0, 0.2, -0.2, 0, 0.4, -0.4, 0, 0.6, -0.6)  # Of the passes: the last size is likeliest.
 
 
@@ -21,17 +25,28 @@ class Sweep:
         self._colour = stencil.colour
         self._field = Field(stencil, TILE_REACH, row_step=2)
 
-    def best_in(
-        self, frame: Bytes, tile: Pose, classifier: Classifier, colours: Colours
-    ) -> tuple[float, Pose]:
+    def best_in(self, frame: Bytes, tile: Pose, memory: Memory) -> tuple[float, Pose]:
         """The likeliest place in the tile around a pose, after its score."""
         field = self._field
-        field.load(View(frame, self._colour, tile, field.size), [tile])
-        scores = field.scores(classifier)[..., 0]
-        likeness = colours.likeness(field.colour_bins(), TILE_REACH, row_step=2)
-        row, column = divmod(int((scores + COLOUR_WEIGHT * likeness).argmax()), scores.shape[1])
+        merits = self._scan(frame, tile, memory)
+        best = merits.argmax()
+        row, column = divmod(int(best), merits.shape[1])
         place = tile.moved(float(field.across[column]), float(field.down[row]))
-        return float(scores[row, column]), place
+        return memory.appearance.score(field.codes(best[None])[0]), place
+
+    def rivals_in(self, frame: Bytes, tile: Pose, memory: Memory, object_: Pose) -> Bytes:
+        """The codes of the tile's windows that look most like the object, but lie off it."""
+        merits = self._scan(frame, tile, memory)
+        picks = self._field.peaks_off(merits, tile.offset_of(object_), 0, RIVALS, _RIVAL_GAP)
+        return np.ascontiguousarray(self._field.codes(picks))
+
+    def _scan(self, frame: Bytes, tile: Pose, memory: Memory) -> Floats:
+        """Each window's score by the best few features, and by its colours."""
+        field = self._field
+        field.load(View(frame, self._colour, tile, field.size), [tile])
+        scores = field.scores(memory.appearance.classifier(SWEEP_FEATURES))[..., 0]
+        likeness = memory.colours.likeness(field.colour_bins(), TILE_REACH, row_step=2)
+        return scores + COLOUR_WEIGHT * likeness
 
 
 def tiles_from(last: Pose, size: Size) -> Iterator[Pose]:

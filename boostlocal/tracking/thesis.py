@@ -31,7 +31,7 @@ _SHIFTS = (
 )
 _SHIFTS = _SHIFTS[np.argsort((_SHIFTS**2).sum(axis=1), kind="stable")]  # Nearest first.
 _NEAR, _ALL = np.searchsorted(np.hypot(*_SHIFTS.T), (NEGATIVE_RADIUS, SEARCH_RADIUS + 0.01))
-_LABELS = np.repeat(np.int8([1, -1]), SAMPLES)
+_LABELS = np.array([1, -1], np.int8).repeat(SAMPLES)
 
 
 class ThesisTracking:

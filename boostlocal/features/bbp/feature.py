@@ -53,7 +53,7 @@ class BoostedBinaryPattern(ComparisonFeatureType):
 def _propose(pattern: Pattern, context: Context, count: int) -> Array:
     rng, room = context.rng, np.array(context.region[2:])
     channels = grids.random_channels(context, count, gradients=True)
-    halved = replace(context, region=(0, 0, *(room // _LEAST_SIDE)))
+    halved = replace(context, region=(0, 0, room[0] // _LEAST_SIDE, room[1] // _LEAST_SIDE))
     sides = _LEAST_SIDE * grids.random_sides(halved, count, exact=False).clip(max=32)
     spacing = _spacing(pattern, channels, sides)
     steps = spacing[:, None]
