@@ -1,0 +1,69 @@
+"""Tracking on one thread and without decoding, beside OpenCV's CSRT."""
+
+import time
+
+import numpy as np
+
+from boostlocal import Tracker
+from boostlocal.io.video import read_frames
+
+from .common import INSTRUCTION_SETS, data_folder, use
+
+SEQUENCES = ["Biker", "Bolt", "David", "FaceOcc2", "Skiing", "Tiger1", "Tiger2", "Twinings"]
+FRAMES = 80
+
+
+def read_clip(name):
+    """The first frames, and the first box."""
+    folder = data_folder() / "tracking" / name
+    frames = read_frames(folder / "img" if (folder / "img").is_dir() else folder / "video.mp4")
+    box = np.loadtxt(folder / "groundtruth_rect.txt", delimiter=",")[0]
+    return [frame for _, frame in zip(range(FRAMES + 1), frames, strict=False)], box
+
+
+def seconds_for(tracker, frames):
+    start = time.thread_time()
+    for frame in frames:
+        tracker.update(frame)
+    return time.thread_time() - start
+
+
+class Update:
+    params = [INSTRUCTION_SETS]
+    param_names = ["instruction_set"]
+    timeout = 300
+
+    def setup(self, instruction_set):
+        use(instruction_set)
+        self.clips = [read_clip(name) for name in SEQUENCES]
+
+    def track_frames_per_second(self, instruction_set):
+        return len(self.clips) * FRAMES / sum(self.our_seconds(*clip) for clip in self.clips)
+
+    track_frames_per_second.unit = "frames/s"
+
+    def track_times_as_fast_as_csrt(self, instruction_set):
+        import cv2
+
+        cv2.setNumThreads(1)
+        ours = theirs = 0.0
+        for frames, box in self.clips:
+            ours += self.our_seconds(frames, box)
+            peer, bgr = cv2.TrackerCSRT.create(), [frame[..., ::-1].copy() for frame in frames]
+            peer.init(bgr[0], np.rint(box).astype(int).tolist())
+            theirs += seconds_for(peer, bgr[1:])
+        return theirs / ours
+
+    track_times_as_fast_as_csrt.unit = "ratio"
+
+    @staticmethod
+    def our_seconds(frames, box):
+        return seconds_for(Tracker(frames[0], box), frames[1:])
+
+
+class Start:
+    def setup(self):
+        self.frames, self.box = read_clip("David")
+
+    def time_first_frame(self):
+        Tracker(self.frames[0], self.box)
