@@ -112,7 +112,9 @@ class OnGradientsToo(plugin.FeatureType):
 
     def propose(self, context: plugin.Context, count: int) -> Array:
         rows = self.plain.propose(context, count)
-        return np.column_stack([rows, context.rng.choice([0, 0, 1, 2], len(rows))]).astype(rows.dtype)
+        return np.column_stack([rows, context.rng.choice([0, 0, 1, 2], len(rows))]).astype(
+            rows.dtype
+        )
 
     def validate(self, parameters: Array, window: plugin.Size) -> None:
         self.plain.validate(parameters[:, :-1], window)
@@ -132,7 +134,9 @@ class OnGradientsToo(plugin.FeatureType):
 
 def compare(columns: dict[str, dict[str, str]], seeds: int) -> None:
     def measure(clip: Clip) -> list[float]:
-        return [measures(clip.evaluate(seeds, preset="thesis", **one))[0] for one in columns.values()]
+        return [
+            measures(clip.evaluate(seeds, preset="thesis", **one))[0] for one in columns.values()
+        ]
 
     print_by_clip(list(columns), measure)
 

@@ -14,11 +14,11 @@ from boostlocal.tracking.stencil import Stencil
 
 REACH = (31, 30)  # A row of windows fills the widest vector.
 FINE_REACH = (3, 3)
-COLOUR_WEIGHT = 0.7
+COLOUR_WEIGHT = 0.9
 DISTANCE_COST = 0.15  # Of a move by the object's own size.
 PROBES = (0.04, 0.04, 0.1)  # The growth, stretch and turn that are tried, both ways.
-FOLLOWING = (0.7, 0.3, 0.5)  # The share of each estimated change that is made.
-SURE = 0.7  # Below this score the shape changes less: a hidden object seems to shrink.
+FOLLOWING = (0.7, 0.15, 0.5)  # The share of each estimated change that is made.
+SURE = 0.9  # Below this score the shape changes less: a hidden object seems to shrink.
 SHARPNESS = 20.0
 RELAXING = (0.01, 0.01)  # The share of its stretch and turn that a pose gives up in each frame.
 COARSE_FEATURES = 256

@@ -23,7 +23,7 @@ WEAKS = 10
 CANDIDATES = 20  # For each weak classifier.
 SAMPLES = 50  # Of each class, in each frame.
 FRAMES = 3
-SIDE = 32
+SIDES = (24, 64)  # Smaller and larger objects are scaled to these.
 NEGATIVE_RADIUS, SEARCH_RADIUS = 8, 20  # Negatives lie between these; positives are the nearest.
 
 _SHIFTS = (
@@ -39,7 +39,7 @@ class ThesisTracking:
 
     def __init__(self, frame: Bytes, box: Box, method: Method, rng: np.random.Generator) -> None:
         self._method, self._rng = method, rng
-        self._window = body_for(box, SIDE)
+        self._window = body_for(box, float(np.clip(np.sqrt(box[2] * box[3]), *SIDES)))
         method.check_window(self._window)
         self._margin = SEARCH_RADIUS + method.halo
         self._pose = Pose.of_box(box, self._window)

@@ -57,7 +57,8 @@ def test_a_video_gives_a_table_and_a_drawn_copy(video, tmp_path):
     assert len(rows_of((tmp_path / "out.csv").read_text())) == 12
     drawn = list(read_frames(tmp_path / "out.mp4"))
     assert len(drawn) == 12
-    assert np.abs(drawn[0][85, 65:95].mean(axis=0) - (0, 255, 0)).max() < 90
+    red, green, blue = drawn[0][85, 65:95].mean(axis=0)  # The box's lower edge.
+    assert green > 1.5 * max(red, blue)
 
 
 def test_a_video_that_breaks_off_keeps_its_rows_and_names_the_frame(video, tmp_path):

@@ -58,7 +58,9 @@ def test_a_patch_is_centred_on_its_pose_at_any_zoom_and_angle(zoom):
 
 @pytest.mark.parametrize("grey", [False, True])
 @pytest.mark.parametrize(("reach", "step", "layers"), [((0, 0), 1, 1), ((50, 4), 2, 3)])
-def test_a_field_gives_the_plugin_s_codes_and_their_sums(instruction_set, grey, reach, step, layers):
+def test_a_field_gives_the_plugin_s_codes_and_their_sums(
+    instruction_set, grey, reach, step, layers
+):
     rng, frame = np.random.default_rng(0), Scene(grey=grey).frame((90, 60, 50, 50))
     stencil = Stencil.drawn(frame, (0, 0, 30, 40), Method.named("bbp"), rng)
     field = Field(stencil, reach, step, layers)

@@ -44,7 +44,12 @@ def test_the_thesis_preset_follows_with_any_feature_type_and_keeps_its_size(feat
 
 @pytest.mark.parametrize(
     "plugins",
-    [{"features": "blb,lab"}, {"booster": "logitboost"}, {"booster": "discrete"}, {"criterion": "z"}],
+    [
+        {"features": "blb,lab"},
+        {"booster": "logitboost"},
+        {"booster": "discrete"},
+        {"criterion": "z"},
+    ],
     ids=str,
 )
 def test_plugins_are_chosen_by_name(plugins):
