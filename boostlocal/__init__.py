@@ -19,7 +19,11 @@ if TYPE_CHECKING:
     from boostlocal.detection.detections import Detections as Detections
     from boostlocal.detection.detector import Detector as Detector
     from boostlocal.detection.outlines import Outline as Outline
+    from boostlocal.estimators import BoostedClassifier as BoostedClassifier
+    from boostlocal.estimators import BoostedRegressor as BoostedRegressor
+    from boostlocal.evaluation.boundaries import boundary_score as boundary_score
     from boostlocal.evaluation.detection import evaluate as evaluate
+    from boostlocal.evaluation.tracking import evaluate_track as evaluate_track
     from boostlocal.io.dataset import Dataset as Dataset
     from boostlocal.loading import load as load
     from boostlocal.tracking.tracker import Tracker as Tracker
@@ -29,20 +33,24 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that detection does not wait for the trainer or the extras.
 _HOMES = {
+    "BoostedClassifier": "estimators",
+    "BoostedRegressor": "estimators",
     "Dataset": "io.dataset",
     "Detections": "detection.detections",
     "Detector": "detection.detector",
     "Outline": "detection.outlines",
     "Tracker": "tracking.tracker",
     "blb_codes": "core.maps",
+    "boundary_score": "evaluation.boundaries",
     "evaluate": "evaluation.detection",
+    "evaluate_track": "evaluation.tracking",
     "integral_image": "core.maps",
     "lab_codes": "core.maps",
     "lbp_codes": "core.maps",
     "load": "loading",
     "train": "training.train",
 }
-__all__ = list(_HOMES)
+__all__ = [name for name, home in _HOMES.items() if home != "estimators"]  # They need an extra.
 
 
 def __getattr__(name: str) -> Any:
@@ -52,4 +60,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    return [*_HOMES, "__version__"]

@@ -1,4 +1,4 @@
-"""Scores a model file on the public benchmarks: `detect --all --csv`, then the independent referee."""
+"""Scores a model file on the public benchmarks: `detect --csv`, then the independent referee."""
 
 import json
 import subprocess

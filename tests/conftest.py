@@ -7,7 +7,6 @@ from builders import QUICK, signs
 from PIL import Image
 
 import boostlocal
-
 from boostlocal.core import _simd
 
 

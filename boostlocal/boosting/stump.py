@@ -44,7 +44,8 @@ class Stump(TreeLearner):
         }
 
     def predict(self, state: State, responses: Array) -> Array:
-        return np.where(responses < state["threshold"], *state["outputs"])
+        below, above = state["outputs"]
+        return np.where(responses < state["threshold"], below, above)
 
     def splits(self, weak: Weak) -> Splits:
         return Splits.of_ranges(weak.state["threshold"][None], weak.state["outputs"])

@@ -1,5 +1,6 @@
 """boostlocal evaluate"""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,7 @@ def evaluate(
     """Measure a model on labelled images."""
     for output in (figures, report):
         options.check_output(output, [model, data])
-    shown = click.get_text_stream("stderr").isatty()
+    shown = sys.stderr.isatty()
     result = boostlocal.evaluate(
         boostlocal.load(model), data, label=labels, n_threads=threads, progress=shown, **settings
     )

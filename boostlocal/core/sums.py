@@ -42,7 +42,7 @@ class Table(IntEnum):
 
 
 class Layout(NamedTuple):
-    """`table_count` tables of `size` values, for up to `columns` by `rows` windows, `step` apart."""
+    """`table_count` tables of `size` values, for `columns` by `rows` windows, `step` apart."""
 
     window: Size
     step: int

@@ -54,7 +54,7 @@ class Detections:
         return len(self.scores)
 
     def __getitem__(self, rows: Any) -> "Detections":
-        chosen = [rows] if isinstance(rows, int | np.integer) else rows
+        chosen: Any = [rows] if isinstance(rows, int | np.integer) else rows
         return Detections(*(column[chosen] for column in self._columns()))
 
     def _columns(self) -> tuple[Array, ...]:

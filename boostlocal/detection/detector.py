@@ -195,7 +195,8 @@ class Detector:
         fields = msgspec.structs.asdict(own)
         turns = None if angles is None else tuple(map(float, angles))
         asked = {"step": step, "scale_factor": scale_factor, "angles": turns}
-        return Scan(**fields | {name: value for name, value in asked.items() if value is not None})
+        fields.update((name, value) for name, value in asked.items() if value is not None)
+        return Scan(**fields)
 
     def _search(
         self,

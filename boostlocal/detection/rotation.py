@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from boostlocal.core import pixels
-from boostlocal.core.arrays import Bytes, Floats, Size
+from boostlocal.core.arrays import Array, Bytes, Floats, Size
 
 
 class Turn:
@@ -23,7 +23,7 @@ class Turn:
         matrix = np.column_stack([self._rotation, self._shift])
         return pixels.warp(channels, matrix[None], self.size, reflect=reflect)[0]
 
-    def restore(self, xyxy: Floats) -> tuple[Floats, Floats]:
+    def restore(self, xyxy: Floats) -> tuple[Floats, Array]:
         """Upright boxes around the turned boxes' ellipses, and which have their centre inside."""
         middles, halves = (xyxy[:, :2] + xyxy[:, 2:]) / 2, (xyxy[:, 2:] - xyxy[:, :2]) / 2
         centres = (middles[:, None] * self._rotation).sum(axis=2) + self._shift

@@ -26,8 +26,10 @@ _PAGE = """<!doctype html>
 <meta http-equiv="Content-Security-Policy"
  content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <style>
-body {{ font: 15px/1.45 system-ui, sans-serif; max-width: 1120px; margin: 2em auto; padding: 0 1em }}
-table {{ border-collapse: collapse; display: inline-table; margin: 0 3em 1em 0; vertical-align: top }}
+body {{ font: 15px/1.45 system-ui, sans-serif; max-width: 1120px; margin: 2em auto;
+  padding: 0 1em }}
+table {{ border-collapse: collapse; display: inline-table; margin: 0 3em 1em 0;
+  vertical-align: top }}
 td, th {{ padding: .2em 1.2em .2em 0; text-align: left; border-bottom: 1px solid #ddd }}
 img {{ max-width: 100% }}
 figure {{ display: inline-block; width: {tile}px; margin: 0 14px 14px 0; vertical-align: top }}
@@ -35,8 +37,10 @@ figcaption {{ font-size: 12px; overflow-wrap: anywhere }}
 </style></head><body><h1>Evaluation</h1>
 <table>{figures}</table>
 <table><tr><th>Label</th><th>Objects</th><th>Average precision</th></tr>{labels}</table>
-<h2>Curves</h2><img alt="Precision against recall, and miss rate against false alarms" src="{curves}">
-<h2>Misses: {miss_count}</h2><p>Labelled objects, in green, that do not reach the threshold.</p>{misses}
+<h2>Curves</h2>
+<img alt="Precision against recall, and miss rate against false alarms" src="{curves}">
+<h2>Misses: {miss_count}</h2>
+<p>Labelled objects, in green, that do not reach the threshold.</p>{misses}
 <h2>False alarms: {alarm_count}</h2><p>Detections, in red, that match no labelled box, in green.
 If one shows a real object, correct the labels.</p>{alarms}
 </body></html>
@@ -125,7 +129,7 @@ def _tile(mistake: Mistake, colour: str) -> str:
     side = int(2 * (mistake.xyxy[2:] - mistake.xyxy[:2]).max()) + 1
     corner = ((mistake.xyxy[:2] + mistake.xyxy[2:] - side) / 2).astype(int)
     picture = Image.fromarray(read_pixels(mistake.photo.image))
-    part = picture.crop((*corner.tolist(), *(corner + side).tolist())).resize((_TILE, _TILE))  # type: ignore[arg-type]
+    part = picture.crop((*corner.tolist(), *(corner + side).tolist())).resize((_TILE, _TILE))
     others = mistake.photo.boxes_of(mistake.label) if colour == "red" else np.empty((0, 4))
     boxes = (np.vstack([mistake.xyxy, others]) - np.tile(corner, 2)) * (_TILE / side)
     buffer = io.BytesIO()

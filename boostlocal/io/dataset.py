@@ -116,7 +116,7 @@ class Dataset:
         box: Sequence[float] | None = None,
     ) -> "Dataset":
         """Images of one object each, which fills them or lies at `box` (x, y, width, height)."""
-        photos = []
+        photos: list[Photo] = []
         for source in map(_source, crops):
             xyxy = np.array([corners(*((0, 0, *read_size(source)) if box is None else box))], float)
             if not (xyxy[0, 2:] > xyxy[0, :2]).all():

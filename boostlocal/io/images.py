@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from boostlocal.core.arrays import Array, Bytes, Size
 from boostlocal.core.pixels import to_channels
@@ -65,7 +65,7 @@ def read_size(image: ImageLike) -> Size:
 def read_layout(path: PathLike) -> tuple[Size, int]:
     """A file's size as stored, and its EXIF orientation from 1 to 8."""
     with _naming(path), Image.open(path) as opened:
-        orientation = opened.getexif().get(ExifTags.Base.Orientation)
+        orientation = opened.getexif().get(ExifTags.Base.Orientation, 1)
         return opened.size, orientation if orientation in range(1, 9) else 1
 
 
@@ -101,7 +101,7 @@ def _naming(source: PathLike) -> Iterator[None]:
         yield
     except FileNotFoundError:
         raise FileNotFoundError(f"there is no image file {source}") from None
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise ImageError(
             f"{source} is not an image in a known format, such as PNG or JPEG"
         ) from None

@@ -49,9 +49,9 @@ def _crops(window: Size, margin: int) -> tuple[Bytes, Array]:
     """Noise in colour, and labels; the positives show a bright disc."""
     rng = np.random.default_rng(0)
     width, height = window[0] + 2 * margin, window[1] + 2 * margin
-    labels = np.repeat(np.int8([1, -1]), _COUNT // 2)
+    labels = np.repeat(np.array([1, -1], np.int8), _COUNT // 2)
     crops = rng.integers(0, 120, (_COUNT, 3, height, width), np.uint8)
-    y, x = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]  # type: ignore[misc]
+    y, x = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]
     crops[labels > 0] += np.uint8(120) * (x**2 + y**2 < 0.4)
     return crops, labels
 
@@ -190,7 +190,7 @@ def _check_mapping(mapping: Mapping) -> None:
 
 
 def _check_criterion(criterion: Criterion) -> None:
-    labels = np.repeat(np.int8([1, -1]), _COUNT // 2)
+    labels = np.repeat(np.array([1, -1], np.int8), _COUNT // 2)
     bins = np.array([np.arange(_COUNT) % 2, labels > 0, np.zeros(_COUNT)], np.uint8)
     evidence = Evidence(_problem(labels), bins, 2, np.full(3, 2.0), np.ones(3), 0.5)
     for history in ([evidence], [evidence] * 3):
@@ -202,7 +202,7 @@ def _check_criterion(criterion: Criterion) -> None:
 
 
 def _check_booster(booster: Booster) -> None:
-    labels = np.int8([1, 1, 1, -1, -1, -1])
+    labels = np.array([1, 1, 1, -1, -1, -1], np.int8)
     weights, values, pulls = booster.weigh(np.array([0, 2, -900, 0, -2, 900.0]), labels)
     _require(booster, np.isfinite([weights, values]).all(), "stay finite on extreme scores")
     _require(booster, weights.min() >= 0 and np.isclose(weights.sum(), 1), "give weights of sum 1")

@@ -1,4 +1,4 @@
-"""The simplest feature type of each kind of response, on which the conformance kit tries learners."""
+"""A simple feature type for each kind of response, on which the conformance kit tries learners."""
 
 import numpy as np
 

@@ -50,8 +50,9 @@ def poses(
     down = np.exp(size - stretch)
     x, y = within(scan.step / 2, 2).T
     maps = [[cos * across, (shear - sin) * down, x], [sin * across, cos * down, y]]
+    # A level's pixels are interpolated, so even a sharp object is blurred by up to half a pixel.
     blurred = rng.random(count) < 0.25 * strength
-    return np.moveaxis(np.array(maps), 2, 0), rng.uniform(0.05, np.where(blurred, 0.7, 0.3))
+    return np.moveaxis(np.array(maps), 2, 0), rng.uniform(0.1, np.where(blurred, 0.8, 0.5))
 
 
 def retouched(crops: Bytes, variety: Variety, clutter: Bytes, rng: np.random.Generator) -> Bytes:
@@ -83,7 +84,7 @@ def _relit(grey: Bytes, strength: float, rng: np.random.Generator) -> Bytes:
 
     def each(low: float, high: float, share: float) -> Array:
         """A value for each crop, which is zero for all but a share of them."""
-        values = rng.uniform(low, high, count) * (rng.random(count) < share) * strength
+        values = strength * np.where(rng.random(count) < share, rng.uniform(low, high, count), 0)
         return values.astype(np.float32)[:, None, None]
 
     x = np.linspace(-1, 1, width, dtype=np.float32)

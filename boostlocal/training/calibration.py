@@ -63,12 +63,13 @@ def _working_point(detector: Detector, photos: Iterator[Photo], threads: int) ->
     (label,) = detector.labels
     hits, false, objects, area = [], [], 0, 0
     for photo in photos:
-        found = detector.detect(photo.image, threshold=-math.inf, n_threads=threads)
+        image = read_pixels(photo.image)
+        found = detector.detect(image, threshold=-math.inf, n_threads=threads)
         truth = photo.boxes_of(label)
         verdicts = match(found.xyxy, truth, photo.boxes_of(label, ignored=True))
         hits += found.scores[verdicts >= 0].tolist()
         false += found.scores[verdicts == FALSE_ALARM].tolist()
-        objects, area = objects + len(truth), area + math.prod(np.shape(photo.image)[:2])
+        objects, area = objects + len(truth), area + math.prod(image.shape[:2])
     if hits:
         return _best_f1(np.log(hits), np.log(false), objects)
     # The few backgrounds that were seen do not hold the worst there is.

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import msgspec
-import numpy as np
 
 from boostlocal.io import atomic, container
 from boostlocal.io.container import ModelFileError, Packer, Slot
@@ -86,9 +85,7 @@ def _fingerprint(photos: Iterable[Photo]) -> str:
     digest = hashlib.sha256()
     for photo in photos:
         image = photo.image
-        digest.update(
-            image.read_bytes() if isinstance(image, Path) else np.ascontiguousarray(image)
-        )
+        digest.update(image.read_bytes() if isinstance(image, Path) else image.tobytes())
         described = (
             photo.xyxy.tolist(),
             photo.labels.tolist(),

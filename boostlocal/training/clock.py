@@ -1,8 +1,8 @@
 """Shares a time budget out among the cascades of a run."""
 
 import math
-from time import monotonic
 from collections.abc import Callable
+from time import monotonic
 
 _SHARE_FOR_GROWING = 0.85  # The rest is for calibration.
 

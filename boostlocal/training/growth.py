@@ -34,6 +34,7 @@ _CLUTTER_WINDOWS = 1000
 _LONGEST_PHASE = 64
 _PLAIN_WINDOWS = 1000
 _USUAL_HEAD = 96
+_FEWEST_CONTOURS = 64
 _EASY_STEPS = 40
 _EARLY_EFFORT = 2
 _OUTLIER_SHARE = 0.01
@@ -128,9 +129,15 @@ class Grower:
             scores = phase.scores[phase.labels < 0]
             del phase
             growth = self._renewed(growth, scores)
-            if growth.dry_phases == 2:
+            if growth.dry_phases >= 2 and not self._lacks_contours(growth):
                 return
             yield growth
+
+    def _lacks_contours(self, growth: Growth) -> bool:
+        """An easy object is learnt in a few steps, which would leave gaps in its outline."""
+        used = [feature.type for feature in self.view.cascade(growth.stages).features()]
+        wanted = any(isinstance(kind, Outlining) for kind in self.method.feature_types)
+        return wanted and sum(isinstance(kind, Outlining) for kind in used) < _FEWEST_CONTOURS
 
     def _rng(self, *place: int) -> np.random.Generator:
         return np.random.default_rng((*self.miner.seed, 2**32 - 1, *place))
@@ -213,7 +220,7 @@ class _Phase:
 
     def __init__(self, positives: Bytes, growth: Growth, halo: int, threads: int) -> None:
         self.samples = Samples(np.concatenate([positives, growth.negatives]), halo, threads)
-        self.labels = np.repeat(np.int8([1, -1]), [len(positives), len(growth.negatives)])
+        self.labels = np.repeat(np.array([1, -1], np.int8), [len(positives), len(growth.negatives)])
         self.scores = np.zeros(len(self.labels))
         self.alive = np.ones(len(self.labels), bool)
         self._rate_for_each = 0.0

@@ -149,7 +149,8 @@ def _harvest(order: _Order, draw: _Draw) -> Harvest:
     octaves = pixels.octaves_of(channels, plan.last_octave)
     hits = scanner.head.scan(octaves, plan, tiles[within])
 
-    found, tried = [], 0
+    found: list[Hits] = []
+    tried = 0
     turns = rng.permutation(len(hits.score))
     enough = math.inf if hardest_first and not scanner.tail else quota
     while tried < len(turns) and sum(len(part.score) for part in found) < enough:
@@ -183,7 +184,7 @@ def _clear_of(
     limits = np.tile(channels.shape[:0:-1], 2)
     boxes = scanner.style.boxes(scanner.cascade, plan, hits).clip(0, limits)
     in_crowd = intersections(boxes, objects[ignored]) > _NEGATIVE_OVERLAP * areas(boxes)[:, None]
-    return (overlaps(boxes, objects) < _NEGATIVE_OVERLAP).all(axis=1) & ~in_crowd.any(axis=1)
+    return (overlaps(boxes, objects).max(axis=1) < _NEGATIVE_OVERLAP) & ~in_crowd.any(axis=1)
 
 
 def _disguised(channels: Bytes, xyxy: Floats, rng: np.random.Generator) -> tuple[Bytes, Floats]:

@@ -126,7 +126,7 @@ class Run:
             self.checkpoint.save([*finished, view.cascade(growth.stages)], growth)
 
     def _record(self) -> dict[str, object]:
-        """The settings with what was chosen for them. It names no file, so a model can be shared."""
+        """The settings, as they were chosen. It names no file, so a model can be shared."""
         design = self.design
         chosen = {
             "colour": design.library.colour,

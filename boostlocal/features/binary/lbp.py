@@ -38,7 +38,7 @@ class LocalBinaryPattern(LocalAssembledBinary):
 
 @cache
 def uniform_bins() -> Bytes:
-    """The bin of each 16-bit code: those with at most two changes in rising order, then the rest."""
+    """The bin of each 16-bit code: one for each with at most two changes, one for the rest."""
     codes = np.arange(1 << 16, dtype=np.uint16)
     uniform = np.bitwise_count(codes ^ (codes >> 1 | codes << 15)) <= 2
     return np.where(uniform, np.cumsum(uniform) - 1, UNIFORM_BINS - 1).astype(np.uint8)

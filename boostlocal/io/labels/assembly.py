@@ -104,7 +104,7 @@ def _placed(entry: Entry, path: Path) -> list[Box]:
         xyxy = xyxy * np.tile(factors, 2) if resized else xyxy
         warn(
             f"{entry.source} gives {path.name} as {entry.size[0]:g}x{entry.size[1]:g}, but it is "
-            f"{upright[0]}x{upright[1]}; its boxes were {'scaled' if resized else 'kept as they are'}"
+            f"{upright[0]}x{upright[1]}; its boxes were {'scaled' if resized else 'left alone'}"
         )
     return within_image(entry, xyxy, upright.tolist())
 

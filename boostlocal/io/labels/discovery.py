@@ -215,5 +215,6 @@ def _is(file: Path, *suffixes: str) -> bool:
 def _warn_unlabelled(count: int, where: Path) -> None:
     if count:
         warn(
-            f"{where}: {count} images have no label file and are left out; an empty one means no object"
+            f"{where}: {count} images have no label file and are left out; "
+            "an empty label file means an image with no object"
         )

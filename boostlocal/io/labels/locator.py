@@ -29,7 +29,7 @@ class Locator:
         self._indexes: dict[_Place, dict[str, list[Path]]] = {}
 
     def find_all(self, entries: Sequence[Entry]) -> list[Path | None]:
-        """Where the likeliest place has some of the images, a namesake further off is another picture."""
+        """Where one place has some of the images, a namesake further off is another picture."""
         found = [self._search(entry) for entry in entries]
         nearest: dict[Path, int] = {}
         for entry, (rank, _) in zip(entries, found, strict=True):

@@ -17,7 +17,7 @@ _RECORD = re.compile(rf"[\"']?(.+?(?:{_ENDINGS}))[\"']?(?:[\s,;]+(.*))?", re.IGN
 
 
 def read_list(path: Path) -> list[Entry] | None:
-    """Lines of an image's path, then perhaps a count and that many boxes. None if there are none."""
+    """Lines of an image's path, then perhaps a count and that many boxes; or else None."""
     records: list[tuple[int, str, str]] = []
     strays = []
     for count, line in filled_lines(path):

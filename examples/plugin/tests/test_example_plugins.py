@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from boostlocal_example import Centroids, Root, Shades, Slopes
 
 import boostlocal
 from boostlocal.plugin import Windows, conformance
 from boostlocal.shapes import scene
-from boostlocal_example import Centroids, Root, Shades, Slopes
 
 
 @pytest.mark.parametrize("plugin", [Centroids(), Root(), Shades(), Slopes()], ids=str)
