@@ -11,7 +11,15 @@ import boostlocal
 
 RECIPE = {
     "window": (24, 24),
-    "min_size": 24,
+    "scale_factor": 1.2,
+    "tilt": 24,
+    "augmentation": 0.8,
+    "steps": 1880,  # As many as fit in a megabyte.
+    "samples": 60_000,
+    "mining": 3,
+    "shrinkage": 0.35,
+    "smoothing": 12,
+    "recall_loss": 0.2,
 }
 
 

@@ -68,7 +68,7 @@ def retouched(crops: Bytes, variety: Variety, clutter: Bytes, rng: np.random.Gen
 def _occlude(crops: Bytes, clutter: Bytes, chosen: Array, rng: np.random.Generator) -> None:
     """Cover up to a quarter of each chosen crop with a rectangle of clutter."""
     count = int(chosen.sum())
-    area, shape = rng.uniform(0.05, 0.25, count), np.exp(rng.uniform(-1.2, 1.2, count))
+    area, shape = rng.uniform(0.05, 0.25, count), np.exp(rng.uniform(-1.8, 1.8, count))
     spans = []
     for length, power in zip(crops.shape[2:], (0.5, -0.5), strict=True):
         half = np.minimum(np.sqrt(area) * shape**power, 1) * length / 2

@@ -27,7 +27,7 @@ _MOST_WINDOWS_OF_A_DRAW = 600_000
 _TASKS_OF_A_WAVE = 8
 _WORK_OF_A_WAVE = 100e6
 _FIRST_TAIL_BATCH = 2048
-_NEGATIVE_OVERLAP = 0.3
+_NEGATIVE_OVERLAP = 0.35
 
 
 class Harvest(NamedTuple):
@@ -131,6 +131,13 @@ def _harvest(order: _Order, draw: _Draw) -> Harvest:
     channels, factor = library.read(photo)
     own = (photo.labels == cascade.label) | photo.ignored
     objects, ignored = photo.xyxy[own] * factor, photo.ignored[own]
+    if photo.is_crop:  # Side by side, the ends of two objects can look like one.
+        beside = objects + (channels.shape[2], 0) * 2
+        channels, objects, ignored = (
+            np.tile(channels, 2),
+            np.vstack([objects, beside]),
+            np.tile(ignored, 2),
+        )
     if draw.disguised:
         channels, objects = _disguised(channels, objects, rng)
 

@@ -6,22 +6,25 @@ import numpy as np
 
 from boostlocal.core.arrays import Array
 
-_SLACK = 1.5
+# Margins below the held-out positives, in standard deviations of their scores.
+_MARGIN_FOR_ONE_PHOTO = 1.5
+_MARGIN_AT_THE_END = 0.7
 
 
 class Rejection:
     """Follows held-out positives down the cascade, and gives up the worst few at each step.
 
     The allowed loss is spent evenly over the logarithm of the step, since early steps decide the
-    speed. Variants of a few photos say little about new ones, so the threshold is lowered by a
-    margin that shrinks with the number of photos.
+    speed. The threshold is then lowered by two margins. One shrinks with the number of photos, as
+    variants of a few say little about new ones. The other grows with the step, as objects in the
+    wild are harder than labelled ones, and late survivors cost little.
     """
 
     def __init__(self, count: int, photos: int, steps: int, loss: float) -> None:
         self.scores = np.zeros(count)
         self._alive = np.ones(count, bool)
         self._step, self._steps, self._loss = 0, steps, loss
-        self._slack = _SLACK / math.sqrt(photos)
+        self._margin = _MARGIN_FOR_ONE_PHOTO / math.sqrt(photos)
 
     def advance(self, outputs: Array) -> float:
         """Add one weak classifier's outputs, and give the threshold that follows it."""
@@ -32,4 +35,5 @@ class Rejection:
         spare = max(int(spent * len(self.scores)) - (len(self.scores) - len(living)), 0)
         bar = np.partition(living, spare)[spare]
         self._alive &= self.scores >= bar
-        return float(bar - self._slack * self.scores.std())
+        margin = self._margin + _MARGIN_AT_THE_END * math.sqrt(self._step / self._steps)
+        return round(float(bar - margin * self.scores.std()), 3)
