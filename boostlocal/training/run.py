@@ -24,6 +24,8 @@ from boostlocal.training.views import View
 
 _SECONDS_BETWEEN_CHECKPOINTS = 2.0
 _CROPS_FOR_EACH_BACKGROUND = 0.25
+_BINARY_STEPS = 800
+_OTHER_STEPS = 400
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,13 @@ class Run:
             f"samples={grower.samples}, steps={grower.steps} at most"
         )
         saved_at = time.monotonic()
-        bar = tqdm(total=grower.steps, desc=view.label, unit="step", disable=not self.progress)
+        bar = tqdm(
+            total=grower.steps,
+            desc=view.label,
+            unit="step",
+            disable=not self.progress,
+            mininterval=0.1 if sys.stderr.isatty() else 5,  # A log needs few lines.
+        )
         try:
             for growth in grower.grow(growth):  # noqa: B020
                 bar.set_postfix_str(f"false windows {growth.rate:.0e}", refresh=False)
@@ -99,6 +107,7 @@ class Run:
         miner = Miner(
             self._backgrounds(), design.library, halo, self.workers, (settings.seed, number)
         )
+        binary = all(kind.response.kind == "code" for kind in self.method.feature_types)
         return Grower(
             view,
             settings,
@@ -107,7 +116,7 @@ class Run:
             positives,
             held_out,
             miner,
-            settings.steps or 400,
+            settings.steps or (_BINARY_STEPS if binary else _OTHER_STEPS),
             settings.samples or int(np.clip(20 * len(positives), 4000, 12_000)),
             self.threads,
             late,

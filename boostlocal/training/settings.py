@@ -36,7 +36,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     head_steps: Annotated[int, Meta(ge=0)] | None = None
     samples: Annotated[int, Meta(ge=100, le=1_000_000)] | None = None
     effort: Annotated[float, Meta(gt=0, le=100)] = 1.0
-    mining: Annotated[float, Meta(gt=0, le=1000)] = 1.0
+    mining: Annotated[float, Meta(gt=0, le=1000)] = 0.5
     shrinkage: Annotated[float, Meta(gt=0, le=1)] = 0.4
     smoothing: _Positive = 8.0
     recall_loss: Annotated[float, Meta(ge=0, le=0.9)] = 0.1

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -124,7 +125,8 @@ def _spellings(labels: Sequence[str]) -> dict[str, str]:
     commonest: dict[str, str] = {}
     spelling = {}
     for label, _ in Counter(labels).most_common():
-        spelling[label] = commonest.setdefault(label.casefold() if len(label) > 1 else label, label)
+        key = normalize("NFKC", label)
+        spelling[label] = commonest.setdefault(key.casefold() if len(key) > 1 else key, label)
         if spelling[label] != label:
             warn(f"the label {label!r} is read as {spelling[label]!r}")
     return spelling

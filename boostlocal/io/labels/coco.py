@@ -26,7 +26,7 @@ def read_coco(path: Path) -> list[Entry] | None:
     if not isinstance(content, dict) or not {"images", "annotations"} <= content.keys():
         return None
     names = {
-        str(c.get("id")): str(c.get("name", "")).strip()
+        str(c.get("id")): str(c.get("name") or "").strip()
         for c in _listed(content, "categories", path)
     }
     entries: dict[str, Entry] = {}

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 import charset_normalizer
 
@@ -75,7 +76,9 @@ def filled_lines(path: Path) -> list[tuple[int, str]]:
 
 def number(text: object) -> float:
     """A finite number, with a decimal point or a decimal comma."""
-    spelled = str("" if text is None else text).strip().replace("\N{MINUS SIGN}", "-")
+    spelled = (
+        normalize("NFKC", str("" if text is None else text)).strip().replace("\N{MINUS SIGN}", "-")
+    )
     try:
         value = float(spelled.replace(",", "."))
     except ValueError:

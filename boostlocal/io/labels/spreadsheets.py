@@ -45,6 +45,7 @@ _LAYOUTS = (
 )
 _HEADER_WITHIN = 30
 _NOTHING = frozenset({"", "na", "n/a", "nan", "null", "none", "-"})
+_NOTE = re.compile(r"#.*|((grand |sub)?total|sum|average|mean):?", re.IGNORECASE)
 _GROUPED = re.compile(r"[1-9]\d?[,.]\d{3}")
 
 _Row = tuple[int, dict[str, str]]
@@ -66,6 +67,12 @@ def _table(text: str, delimiter: str, path: Path) -> tuple[tuple[str, ...], list
         layout = next((roles for roles in _LAYOUTS if {"image", *roles} <= columns.keys()), None)
         if layout:
             width = len(header)
+            unused = [name for i, name in enumerate(header) if name and i not in columns.values()]
+            if unused and "label" not in columns:
+                warn(
+                    f"{path} has no column called label, so all its boxes are one kind of object; "
+                    f"unused columns: {', '.join(unused)}"
+                )
             return layout, [
                 (
                     count,
@@ -113,7 +120,7 @@ def _entries(path: Path, layout: tuple[str, ...], rows: list[_Row]) -> list[Entr
     for count, row in rows:
         where, name = line_of(path, count), row["image"]
         has_box = not {row[role].casefold() for role in layout} <= _NOTHING
-        if name.startswith("#") or not (has_box or Path(name).suffix):  # A note or a total.
+        if _NOTE.fullmatch(name) or not (has_box or Path(name).suffix):
             continue
         if not name:
             raise DatasetError(f"{where}: the box has no image; repeat its name on every row")
