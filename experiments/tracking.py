@@ -16,6 +16,7 @@ from boostlocal.plugin import Array
 
 HIDDEN_FRAMES = 20
 ALPHAS = (0.0, 0.5, 2.0)
+_SUCCESSES: dict[tuple[object, ...], float] = {}  # Tables 3.2 and 3.3 share a column.
 
 
 @dataclass(frozen=True)
@@ -133,12 +134,13 @@ class OnGradientsToo(plugin.FeatureType):
 
 
 def compare(columns: dict[str, dict[str, str]], seeds: int) -> None:
-    def measure(clip: Clip) -> list[float]:
-        return [
-            measures(clip.evaluate(seeds, preset="thesis", **one))[0] for one in columns.values()
-        ]
+    def success(clip: Clip, **settings: str) -> float:
+        key = (clip.name, seeds, *settings.items())
+        if key not in _SUCCESSES:
+            _SUCCESSES[key] = measures(clip.evaluate(seeds, preset="thesis", **settings))[0]
+        return _SUCCESSES[key]
 
-    print_by_clip(list(columns), measure)
+    print_by_clip(list(columns), lambda clip: [success(clip, **one) for one in columns.values()])
 
 
 def patterns(seeds: int) -> None:
@@ -155,7 +157,7 @@ def features(seeds: int) -> None:
         kinds = [OnGradientsToo(name) for name in names]
         plugin.register(*kinds)
         columns[title] = {"features": ",".join(kind.name for kind in kinds)}
-    compare(columns | {"BBP": {}}, seeds)
+    compare(columns | {"BBP": {"features": "bbp"}}, seeds)
 
 
 def alpha(seeds: int) -> None:

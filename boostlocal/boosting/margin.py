@@ -19,7 +19,7 @@ class Margin(Criterion):
     """Z less a reward for wide margins of compact features, summed over the last three frames."""
 
     name = "margin"
-    alpha = 0.5
+    alpha = 2.0  # The thesis gives none; docs/tracking.md has the experiment.
 
     def rank(self, history: Sequence[Evidence]) -> Floats:
         recent = list(history)[-FRAMES:]

@@ -11,7 +11,7 @@ from boostlocal.core._simd cimport BL_WIDEST_VECTOR, active, bl_head, bl_kernels
 
 
 cdef enum:
-    FEATURES_AT_ONCE = 128  # Their total fits the scan's 16 bits.
+    FEATURES_AT_ONCE = 128  # Their tables stay in the cache, and their total within 16 bits.
     LANES_AT_ONCE = 4 * BL_WIDEST_VECTOR
 
 
@@ -39,7 +39,6 @@ def scan_rows(
         while first < tables.shape[0]:
             head.offsets, head.tables = &offsets[first, 0], &tables[first, 0]
             head.length = min(tables.shape[0] - first, <Py_ssize_t>FEATURES_AT_ONCE)
-            head.narrow_length = head.length
             for y in range(totals.shape[0]):
                 x = 0
                 while x < totals.shape[1]:

@@ -84,7 +84,10 @@ class Appearance:
         self._codes[rows], self._priors[rows], self._scores[rows] = codes, 1.0, np.inf
 
     def boost(self, reliability: Floats, rate: float) -> None:
-        """Weigh the samples by the present classifier, and move every table towards their fit."""
+        """Weigh the samples by the present classifier, and move every table towards their fit.
+
+        Each feature's fit is scaled by its `reliability`; `rate` is the share of the way to go.
+        """
         _tables.look_up(self._codes, self._tables, self._scores)
         self._scores *= self._unit
         targets = self._booster.weigh(self._scores, self._labels)
@@ -95,8 +98,8 @@ class Appearance:
             _tables.tally_halves(self._codes[rows], weights[rows], masses[side])
         self._targets = targets._replace(weights=weights)
         fit = self._booster.outputs(masses.transpose(1, 2, 0), SMOOTHING)
-        fit.reshape(-1, 32)[:] *= reliability[:, None].astype(np.float32)
-        self._outputs += rate * (fit - self._outputs)
+        self._outputs *= 1 - rate
+        self._outputs += fit * (rate * reliability).astype(np.float32).repeat(2)[:, None]
         step = max(float(np.abs(self._outputs).max()), 1e-6) / _LARGEST_HALF
         halves = np.rint(self._outputs * (1 / step))
         _tables.join_halves(halves.astype(np.int8), self._tables)

@@ -21,7 +21,7 @@ class Judge:
         self._support = COLOUR_SUPPORT if colour else GREY_SUPPORT
         self.memory = self._next = memory.copy()
         self.lost, self.age = False, 0
-        self._unbroken = True  # Whether the follower has had good matches throughout this loss.
+        self.unbroken = True  # Whether the follower has had good matches throughout this loss.
 
     def review(self, glimpse: Glimpse, own_score: float, latest: Memory) -> float:
         """Score what the follower found, before its `latest` memory learns from it."""
@@ -29,16 +29,16 @@ class Judge:
         recognition = self.memory.appearance.score(glimpse.codes) + self._support * familiarity
         score = min(own_score, recognition)
         self.age += 1
-        self._unbroken = own_score >= LOST and (self._unbroken or not self.lost)
+        self.unbroken = own_score >= LOST and (self.unbroken or not self.lost)
         if not self.lost and score < LOST:
-            if not self._unbroken:  # It vanished at once, so the latest memory is still clean.
+            if not self.unbroken:  # It vanished at once, so the latest memory is still clean.
                 self.memory = latest.copy()
             self.lost, self.age = True, 0
         elif not self.lost and self.age % INTERVAL == 0:
             self.memory, self._next = self._next, latest.copy()
         elif self.lost and score >= RECOGNISED:
             self.resume()
-        elif self.lost and self._unbroken and self.age > PATIENCE and familiarity > FAMILIAR:
+        elif self.lost and self.unbroken and self.age > PATIENCE and familiarity > FAMILIAR:
             self.memory = latest.copy()  # The object was never hidden: it turned or bent.
             self.resume()
             return own_score

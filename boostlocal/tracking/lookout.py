@@ -18,8 +18,8 @@ COLOUR_WEIGHT = 0.9
 DISTANCE_COST = 0.15  # Of a move by the object's own size.
 PROBES = (0.04, 0.04, 0.1)  # The growth, stretch and turn that are tried, both ways.
 FOLLOWING = (0.7, 0.15, 0.5)  # The share of each estimated change that is made.
-SURE = 0.9  # Below this score the shape changes less: a hidden object seems to shrink.
-SHARPNESS = 20.0
+SURE = 0.8  # Below this score the shape changes less: a hidden object seems to shrink.
+SHARPNESS = 12.0  # Of the soft maximum over the fine scan.
 RELAXING = (0.01, 0.01)  # The share of its stretch and turn that a pose gives up in each frame.
 COARSE_FEATURES = 256
 
@@ -46,10 +46,14 @@ class Lookout:
         squares = self.wide.across**2 + self.wide.down[:, None] ** 2
         self._costs = DISTANCE_COST * squares / math.prod(stencil.body)
 
+    def view(self, frame: Bytes, guess: Pose) -> View:
+        """Enough of the frame for the wide field, and for a fine one at its edge."""
+        width, height = self.wide.size
+        return View(frame, self._colour, guess, (width + 12, height + 12))
+
     def survey(self, frame: Bytes, guess: Pose) -> tuple[View, Array]:
         """Load the wide field around a pose, and give its pixels' colour bins."""
-        width, height = self.wide.size
-        view = View(frame, self._colour, guess, (width + 12, height + 12))
+        view = self.view(frame, guess)
         self.wide.load(view, [guess])
         return view, self.wide.colour_bins()
 
@@ -66,7 +70,7 @@ class Lookout:
     def _restrained(self, pose: Pose, frame: Bytes) -> Pose:
         """A little nearer to the first shape, and of a size and place that the frame allows."""
         height, width = frame.shape[:2]
-        _, _, wide, high = pose.box(self._body)
+        wide, high = pose.zoom_x * self._body[0], pose.zoom_y * self._body[1]
         least, most = SMALLEST_SIDE / min(wide, high), 2 * min(width / wide, height / high)
         growth = math.log(min(max(1, least), most))
         stretch = math.log(pose.zoom_x / pose.zoom_y / self._first_shape) / 2

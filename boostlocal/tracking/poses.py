@@ -33,7 +33,10 @@ class Pose(NamedTuple):
         return cls(x + width / 2, y + height / 2, width / body[0], height / body[1])
 
     def box(self, body: Size) -> Box:
-        width, height = self.zoom_x * body[0], self.zoom_y * body[1]
+        """The upright box around the turned ellipse that fills the body."""
+        cos, sin = math.cos(self.angle), math.sin(self.angle)
+        wide, high = self.zoom_x * body[0], self.zoom_y * body[1]
+        width, height = math.hypot(cos * wide, sin * high), math.hypot(sin * wide, cos * high)
         return self.x - width / 2, self.y - height / 2, width, height
 
     def moved(self, across: float, down: float) -> "Pose":

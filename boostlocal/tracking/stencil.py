@@ -9,7 +9,7 @@ from boostlocal.core.pixels import to_channels
 from boostlocal.plugin import Context, Method
 from boostlocal.tracking.poses import Box, body_for
 
-SIDE = 36
+SIDE = 40
 CONTEXT = 0.3  # The window is larger than the object by this share of SIDE.
 FEATURES = 512
 LARGEST_BLOCK = 8

@@ -17,7 +17,7 @@ TILE_REACH = (95, 64)
 SWEEP_FEATURES = 64
 RIVALS = 4
 _RIVAL_GAP = 12
-GROWTHS = (0, 0.2, -0.2, 0, 0.4, -0.4, 0, 0.6, -0.6)  # Of the passes: the last size is likeliest.
+GROWTHS = (0, 0.25, -0.25, 0, 0.5, -0.5)  # Of the passes: the last size is likeliest.
 
 
 class Sweep:

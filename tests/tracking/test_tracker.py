@@ -72,6 +72,22 @@ def test_a_turning_object_is_followed():
     assert_followed(sightings, [box] * 46)
 
 
+@pytest.mark.parametrize("noise", [0, 6])
+@pytest.mark.parametrize("paint", [(250, 250, 250), (200, 30, 30)])
+def test_a_plain_square_on_a_plain_ground_is_followed_lost_and_found(noise, paint):
+    rng = np.random.default_rng(0)
+
+    def frame(x, y, width, height):
+        pixels = np.full((180, 240, 3), 60.0)
+        pixels[y : y + height, x : x + width] = paint
+        return (pixels + rng.normal(0, noise, (180, 240, 1))).clip(0, 255).astype(np.uint8)
+
+    tracker, back = Tracker(frame(*BOX), BOX), (20, 130, 40, 36)
+    assert_followed([tracker.update(frame(*box)) for box in PATH[1:]], PATH)
+    assert all(tracker.update(frame(0, 0, 0, 0)).lost for _ in range(20))
+    assert_followed([tracker.update(frame(*back)) for _ in range(6)][3:], [back] * 4)
+
+
 @pytest.mark.parametrize("box", [(100, 80, 12, 10), (20, 80, 160, 14), (200, 100, 700, 500)])
 def test_small_thin_and_huge_objects_are_followed(box):
     scene = Scene(size=(1280, 720) if box[2] > 200 else (240, 180))
