@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
-from boostlocal import Detections, Detector
+from boostlocal import Detections, Detector, Outline
 from boostlocal.core.arrays import Floats
-from boostlocal.detection.outlines import draw_outlines
 from boostlocal.evaluation.boundaries import boundary_score
 from boostlocal.evaluation.curves import Curve
 from boostlocal.evaluation.matching import match
@@ -77,19 +76,22 @@ def sheet_of(detector: Detector, hits: Sequence[Hit]) -> Image.Image:
     order = np.argsort(-np.mean(scores, axis=1))
     sheet = Image.new("RGB", (4 * _TILE[0], 2 * _TILE[1]))
     for column, row in enumerate(order[np.linspace(0, len(order) - 1, 4).astype(int)]):
-        hit, outline = hits[row], outlines[row]
-        picture = Image.fromarray(read_pixels(hit.image)).convert("RGB")
-        ImageDraw.Draw(picture).polygon((hit.truth - 0.5).ravel().tolist(), outline="lime", width=2)
-        draw_outlines(picture, [outline])
-        corner, extent = (
-            outline.to_image[:, 2],
-            outline.to_image[:, :2] @ outline.ridges.shape[::-1],
-        )
-        picture = picture.crop(np.rint([*corner, *(corner + extent)]).tolist())
-        levels = 255 * np.sqrt(outline.contour_map / outline.contour_map.max())
-        contours = Image.fromarray(levels.astype(np.uint8)).resize(picture.size)
-        for top, part in ((0, picture), (_TILE[1], contours)):
+        for top, part in zip((0, _TILE[1]), _views_of(hits[row], outlines[row]), strict=True):
             sheet.paste(ImageOps.pad(part, _TILE), (column * _TILE[0], top))
         caption = "coverage {:.2f}, precision {:.2f}".format(*scores[row])
         ImageDraw.Draw(sheet).text((column * _TILE[0] + 4, 2 * _TILE[1] - 14), caption, "yellow")
     return sheet
+
+
+def _views_of(hit: Hit, outline: Outline) -> tuple[Image.Image, Image.Image]:
+    """What the map covers, with the true outline in green and ours in red, and the map itself."""
+    corner, extent = outline.to_image[:, 2], outline.to_image[:, :2] @ outline.ridges.shape[::-1]
+    zoom = (_TILE / extent).min()
+    size = tuple(np.rint(zoom * extent).astype(int).tolist())
+    photo = Image.fromarray(read_pixels(hit.image)).convert("RGB")
+    picture = photo.crop(np.rint([*corner, *(corner + extent)]).tolist()).resize(size)
+    for points, colour in ((hit.truth, "lime"), (outline.boundary, "red")):
+        ring = zoom * (np.vstack([points, points[:1]]) - corner) - 0.5
+        ImageDraw.Draw(picture).line(ring.ravel().tolist(), colour, 2)
+    levels = 255 * np.sqrt(outline.contour_map / max(outline.contour_map.max(), 1e-9))
+    return picture, Image.fromarray(levels.astype(np.uint8)).resize(size)

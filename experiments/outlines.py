@@ -19,9 +19,9 @@ from outline_scores import Hit, Scene, correct_detections, mean_outline, mean_sc
 
 import boostlocal
 
-CAR_FEATURES = ("blb,def", "blb,des", "def", "des")
+CAR_FEATURES = ("blb,des", "blb,def", "des")
 CAR_SETTINGS = {"window": (76, 44), "views": 1, "steps": 256, "samples": 3000, "mining": 0.1}
-SHAPE_SETTINGS = {"features": "blb,des", "views": 1, "steps": 240, "samples": 2000, "mining": 0.03}
+SHAPE_SETTINGS = {"features": "blb,des", "views": 1, "steps": 320, "samples": 2000, "mining": 0.05}
 SHAPE_WINDOWS = {"star": (56, 56), "bottle": (40, 72), "swan": (60, 52)}
 COMMON_SETTINGS = {"effort": 0.6, "augmentation": 0.5, "n_threads": 1, "progress": False}
 
@@ -94,7 +94,9 @@ def rows_for(
         yield [*lead, method, coverage, precision, (coverage + precision) / 2]
         lead = [""] * len(lead)
     if asked.pictures:
-        sheet_of(detector, hits).save(asked.pictures / f"outlines-{stem}.jpg", quality=80)
+        sheet_of(detector, hits).save(
+            asked.pictures / f"outlines-{stem}.jpg", quality=80, subsampling=0
+        )
 
 
 def car_rows(asked: Any) -> Iterator[list[object]]:
@@ -106,8 +108,12 @@ def car_rows(asked: Any) -> Iterator[list[object]]:
 
 def shape_rows(asked: Any) -> Iterator[list[object]]:
     for shape in asked.names or SHAPE_WINDOWS:
-        training, test = shape_scenes(shape, range(150)), shape_scenes(shape, range(1000, 1100))
-        settings = SHAPE_SETTINGS | {"window": SHAPE_WINDOWS[shape], "mirror": False}
+        training, test = shape_scenes(shape, range(300)), shape_scenes(shape, range(1000, 1100))
+        settings = SHAPE_SETTINGS | {
+            "window": SHAPE_WINDOWS[shape],
+            "mirror": False,
+            "refine": True,
+        }
         yield from rows_for(shape, training, test, asked, **settings)
 
 

@@ -7,8 +7,7 @@ import numpy as np
 from boostlocal.core.arrays import Array, Floats
 from boostlocal.detection.directions import DIRECTIONS, blurred, direction_of
 from boostlocal.model import Cascade
-from boostlocal.plugin import PluginError, Stack, Windows, evaluator_of
-from boostlocal.plugin.outlines import Outlining
+from boostlocal.plugin import Outlining, PluginError, Stack, Windows, evaluator_of
 
 ZOOM = 2  # Map pixels to a window pixel.
 
@@ -49,7 +48,7 @@ class ContourMapper:
         return blurred((np.roll(sharp, 1, axis=0) + 2 * sharp + np.roll(sharp, -1, axis=0)) / 4, 2)
 
     def _segments(self, windows: Windows) -> Iterator[Floats]:
-        """For each feature, the x, y and weight of its segments' ends: (windows, segments, 2, 3)."""
+        """Each feature's segments, as x, y and weight of both ends: (windows, segments, 2, 3)."""
         confidences = _confidences(self._evaluate(windows))
         for stack in Stack.all_of(self._features):
             kind = self._features[stack.rows[0]].type

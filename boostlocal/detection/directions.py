@@ -41,7 +41,7 @@ def blurred(values: Array, times: int) -> Array:
 
 
 def gradient_map(channels: Bytes) -> Array:
-    """How much more the colour changes across each direction than along it, for its surroundings."""
+    """How much more the colour changes across each direction than along it, by local contrast."""
     gains = np.array([1, _CHROMA_GAIN, _CHROMA_GAIN], np.float32)[: len(channels), None, None]
     down, right = np.gradient(blurred(channels * gains, 1), axis=(1, 2))
     cos, sin = _HEADINGS.astype(np.float32).T[:, :, None, None, None]

@@ -15,8 +15,7 @@ from boostlocal.detection.directions import gradient_map, unit_vectors
 from boostlocal.detection.thinning import Tracer, centres_of, ridges_of
 from boostlocal.io.images import ImageLike, read_channels
 from boostlocal.model import Cascade, Model
-from boostlocal.plugin import Windows
-from boostlocal.plugin.outlines import Outlining
+from boostlocal.plugin import Outlining, Windows
 
 USUAL_SNAP = 0.5
 

@@ -36,7 +36,7 @@ def ridges_of(directed: Array) -> Array:
 
 def centres_of(mask: Array) -> Floats:
     """The (x, y) of the middle of each pixel that is set."""
-    return np.argwhere(mask)[:, ::-1] + 0.5
+    return np.argwhere(mask)[:, ::-1].astype(np.float64) + 0.5
 
 
 class Tracer:

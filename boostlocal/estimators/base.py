@@ -102,8 +102,8 @@ class BoostedEstimator(BaseEstimator):  # type: ignore[misc]
             raise ValueError("there are no crops to learn from")
         missing = [
             row
-            for row, value in enumerate(targets.tolist())
-            if value is None or (isinstance(value, float) and not np.isfinite(value))
+            for row, value in enumerate(np.asarray(y, object).ravel())
+            if value is None or (isinstance(value, float | np.floating) and not np.isfinite(value))
         ]
         if missing:
             raise ValueError(

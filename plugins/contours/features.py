@@ -12,13 +12,13 @@ from boostlocal_plugins.contours.templates import Edges, learn_edges
 from boostlocal.plugin import (
     Array,
     Context,
+    Contour,
     Floats,
     NativeFeatureType,
     Response,
     Size,
     Windows,
 )
-from boostlocal.plugin.outlines import Contour
 
 if TYPE_CHECKING:
     from PIL.ImageDraw import ImageDraw

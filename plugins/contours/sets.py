@@ -18,6 +18,7 @@ _CLEARANCE = 2.0  # Pixels that a chain keeps from its earlier edges.
 _GAP_COST = 0.03  # For each pixel that the next edge starts to one side.
 _SEED_SHARE = 0.3
 _SEED_CELL = 8
+_MOST_LINKS = 4000
 
 
 class Chains:
@@ -42,7 +43,7 @@ class Chains:
     def rows(self) -> Array:
         """Every stage of the growth from each seed, but for the seed alone if it grew at all."""
         found: dict[tuple[int, ...], Array] = {}
-        for seed in self._seeds():
+        for seed in self._affordable(self._seeds()):
             stages = list(self.grow(seed))
             found.update(stages[1:] or stages)
         return np.array(list(found.values()))
@@ -60,13 +61,19 @@ class Chains:
             _, links = min(self._extended(links), self._extended(self._reversed(links)))
 
     def _seeds(self) -> list[int]:
-        """The best fitting edges of each direction in each part of the window, so none goes bare."""
+        """The best fitting edges of each direction in each part of the window."""
         count, misfits = self._count, self._misfits.mean(axis=1)
         cells = self._edges.means[:, POINTS // 2] // _SEED_CELL
         groups = _groups_of(cells, self._directions)
         order = np.lexsort((misfits, groups))
         places = np.arange(count) - np.searchsorted(groups[order], groups[order])
         return order[places < _SEED_SHARE * np.bincount(groups)[groups[order]]].tolist()
+
+    def _affordable(self, seeds: list[int]) -> list[int]:
+        """Clean positives give long chains, so fewer of them serve."""
+        usual = np.mean([len(list(self.grow(seed))) for seed in seeds[:: len(seeds) // 16 + 1]])
+        count = min(len(seeds), int(_MOST_LINKS / usual))
+        return [seeds[i * len(seeds) // count] for i in range(count)]
 
     def _reversed(self, links: tuple[int, ...]) -> tuple[int, ...]:
         return tuple((link + self._count) % (2 * self._count) for link in reversed(links))

@@ -60,6 +60,4 @@ class Gabor(NativeFeatureType):
         check_regions(parameters, window)
         steps = parameters[:, 4:]
         if ((steps < 1) | (steps > _LONGEST_STEP) | (parameters[:, 2:4] // _TAPS < steps)).any():
-            raise ValueError(
-                f"a step is from 1 to {_LONGEST_STEP}, and an eighth of a side at most"
-            )
+            raise ValueError(f"a step is from 1 to {_LONGEST_STEP}, and at most a side over 8")
