@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -88,14 +89,9 @@ class Grower:
 
     def grow(self, growth: Growth | None) -> Iterator[Growth]:
         """Yield the state after each new stage and each renewal of the negatives."""
-        clutter = self._first_negatives(_CLUTTER_WINDOWS).negatives
         growth = growth or self._first_negatives(self.samples)
-        crops = self.held_out.varied(_HELD_OUT_WINDOWS, self.variety, clutter, self._rng(0))
-        held_out = Samples(crops, self.method.halo, self.threads)
-        loss = self.settings.recall_loss
-        rejection = Rejection(len(held_out), self.held_out.photo_count, self.steps, loss)
-        for outputs in _outputs_of(growth.stages, held_out):
-            rejection.advance(outputs)
+        clutter, held_out = self._clutter, self._held_out
+        rejection = self._rejection_after(growth.stages)
         labelled = self.positives.plain(_PLAIN_WINDOWS)
         facings = [labelled, labelled[..., ::-1]] if self.variety.mirror else [labelled]
         plain = Windows.of_crops(np.concatenate(facings), self.method.halo)
@@ -113,7 +109,7 @@ class Grower:
                 round_ = Round(
                     self.method,
                     phase.samples,
-                    self._problem(phase, step),
+                    self._problem(phase),
                     replace(context, rng=self._rng(3, step)),
                     phase.rate,
                     self.settings.effort * (1 + _EARLY_EFFORT * _earliness(step)),
@@ -132,6 +128,30 @@ class Grower:
             if growth.dry_phases >= 2 and not self._lacks_contours(growth):
                 return
             yield growth
+
+    def finished(self, growth: Growth) -> list[Stage]:
+        """The stages, with the thresholds that they will be used with."""
+        leeway = self._rejection_after(growth.stages).leeway().tolist()
+        return [
+            replace(stage, threshold=round(stage.threshold - extra, 3))
+            for stage, extra in zip(growth.stages, leeway, strict=True)
+        ]
+
+    @cached_property
+    def _clutter(self) -> Bytes:
+        return self._first_negatives(_CLUTTER_WINDOWS).negatives
+
+    @cached_property
+    def _held_out(self) -> Samples:
+        crops = self.held_out.varied(_HELD_OUT_WINDOWS, self.variety, self._clutter, self._rng(0))
+        return Samples(crops, self.method.halo, self.threads)
+
+    def _rejection_after(self, stages: Sequence[Stage]) -> Rejection:
+        photos, loss = self.held_out.photo_count, self.settings.recall_loss
+        rejection = Rejection(_HELD_OUT_WINDOWS, photos, self.steps, loss)
+        for outputs in _outputs_of(stages, self._held_out):
+            rejection.advance(outputs)
+        return rejection
 
     def _lacks_contours(self, growth: Growth) -> bool:
         """An easy object is learnt in a few steps, which would leave gaps in its outline."""
@@ -173,7 +193,7 @@ class Grower:
             growth.dry_phases + 1 if len(found.crops) < _DRY_SHARE * wanted else 0,
         )
 
-    def _problem(self, phase: "_Phase", step: int) -> Problem:
+    def _problem(self, phase: "_Phase") -> Problem:
         """Weigh both classes equally, and keep a few wrong labels from taking all the weight."""
         scores, labels = phase.scores, phase.labels
         # A positive that an earlier stage rejects can never be won back.
@@ -185,8 +205,7 @@ class Grower:
         booster = self.method.booster
         smoothing = self.settings.smoothing / len(labels)
         targets = booster.weigh(balanced, labels)
-        shrinkage = self.settings.shrinkage + (1 - self.settings.shrinkage) * _earliness(step)
-        return Problem(labels, targets, booster, smoothing, shrinkage)
+        return Problem(labels, targets, booster, smoothing, self.settings.shrinkage)
 
     def _feature_types(self, growth: Growth, context: Context) -> Sequence[FeatureType]:
         """The head sees every window, so it keeps to features that the vector kernel runs.
@@ -211,7 +230,7 @@ class Grower:
 
 
 def _earliness(step: int) -> float:
-    """Falls from 1 to 0. Early steps decide the speed, so they search harder and shrink less."""
+    """Falls from 1 to 0. Early steps decide the speed, so they search harder."""
     return 1 / (1 + (step / _EASY_STEPS) ** 2)
 
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from boostlocal.core.arrays import Array
+from boostlocal.core.arrays import Array, Floats
 
 # Margins below the held-out positives, in standard deviations of their scores.
 _MARGIN_FOR_ONE_PHOTO = 1.5
@@ -15,25 +15,33 @@ class Rejection:
     """Follows held-out positives down the cascade, and gives up the worst few at each step.
 
     The allowed loss is spent evenly over the logarithm of the step, since early steps decide the
-    speed. The threshold is then lowered by two margins. One shrinks with the number of photos, as
-    variants of a few say little about new ones. The other grows with the step, as objects in the
-    wild are harder than labelled ones, and late survivors cost little.
+    speed. Variants of a few photos say little about new ones, so the threshold is lowered by a
+    margin that shrinks with the number of photos.
     """
 
     def __init__(self, count: int, photos: int, steps: int, loss: float) -> None:
         self.scores = np.zeros(count)
         self._alive = np.ones(count, bool)
-        self._step, self._steps, self._loss = 0, steps, loss
+        self._steps, self._loss = steps, loss
+        self._spreads: list[float] = []
         self._margin = _MARGIN_FOR_ONE_PHOTO / math.sqrt(photos)
 
     def advance(self, outputs: Array) -> float:
         """Add one weak classifier's outputs, and give the threshold that follows it."""
         self.scores += outputs
-        self._step += 1
-        spent = self._loss * math.log1p(self._step) / math.log1p(self._steps)
+        spent = self._loss * math.log1p(len(self._spreads) + 1) / math.log1p(self._steps)
         living = self.scores[self._alive]
         spare = max(int(spent * len(self.scores)) - (len(self.scores) - len(living)), 0)
         bar = np.partition(living, spare)[spare]
         self._alive &= self.scores >= bar
-        margin = self._margin + _MARGIN_AT_THE_END * math.sqrt(self._step / self._steps)
-        return round(float(bar - margin * self.scores.std()), 3)
+        self._spreads.append(self.scores.std())
+        return float(bar - self._margin * self._spreads[-1])
+
+    def leeway(self) -> Floats:
+        """How much lower each threshold so far should be in the finished cascade.
+
+        Objects in the wild are harder than labelled ones, and late survivors cost little. While
+        it grows, a cascade stays strict: it learns more from the positives it can still win.
+        """
+        depths = np.arange(1, len(self._spreads) + 1) / len(self._spreads)
+        return _MARGIN_AT_THE_END * np.sqrt(depths) * self._spreads

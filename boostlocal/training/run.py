@@ -88,12 +88,13 @@ class Run:
             bar.close()
             self._save(finished, view, growth)
         assert growth is not None
+        stages = grower.finished(growth)
         plain = grower.positives.plain(500)
         halo, (width, height) = self.method.halo, view.window
         portrait = plain[:, :, halo : halo + height, halo : halo + width].mean(axis=0)
         return replace(
-            view.cascade(growth.stages),
-            floor=growth.stages[-1].threshold,
+            view.cascade(stages),
+            floor=stages[-1].threshold,
             portrait=np.rint(portrait).astype(np.uint8),
         )
 

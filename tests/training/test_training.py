@@ -107,11 +107,12 @@ def test_corrections_remove_a_false_alarm(sign_detector):
     assert after.max(initial=0) < before.max()
 
 
-def test_thresholds_lose_no_more_than_the_allowed_share_of_held_out_positives():
+def test_thresholds_lose_the_allowed_share_of_held_out_positives():
     outputs = np.random.default_rng(0).normal(size=(50, 2000))
     rejection = Rejection(2000, photos=10**12, steps=50, loss=0.1)
     thresholds = np.array([rejection.advance(row) for row in outputs])
-    assert 0.9 <= (outputs.cumsum(axis=0) >= thresholds[:, None]).all(axis=0).mean() < 0.99
+    kept = (outputs.cumsum(axis=0) >= thresholds[:, None]).all(axis=0).mean()
+    assert kept == pytest.approx(0.9, abs=0.01)
 
 
 def interrupt_after(rounds, monkeypatch):
