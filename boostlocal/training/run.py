@@ -24,8 +24,8 @@ from boostlocal.training.views import View
 
 _SECONDS_BETWEEN_CHECKPOINTS = 2.0
 _CROPS_FOR_EACH_BACKGROUND = 0.25
-_BINARY_STEPS = 800
-_OTHER_STEPS = 400
+_FEW_STEPS, _MANY_STEPS = 400, 800
+_MANY_EXAMPLES = 100
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,8 @@ class Run:
             positives,
             held_out,
             miner,
-            settings.steps or (_BINARY_STEPS if binary else _OTHER_STEPS),
+            settings.steps
+            or (_MANY_STEPS if binary and len(positives) >= _MANY_EXAMPLES else _FEW_STEPS),
             settings.samples or int(np.clip(20 * len(positives), 4000, 12_000)),
             self.threads,
             late,
