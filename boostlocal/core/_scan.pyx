@@ -131,7 +131,7 @@ cdef class Program:
 
         kernels.locate(&self.reads[0, 0], self.reads.shape[1], size, stride, offsets)
         cdef bl_head head = bl_head(
-            offsets, &self.tables[0, 0], &self.thresholds[0], self.tables.shape[0], 0
+            offsets, &self.tables[0, 0], &self.thresholds[0], self.tables.shape[0]
         )
         cdef Py_ssize_t end = count + kernels.scan(
             planes + stride + 1, &head, (rows - 1) * stride + columns,

@@ -22,7 +22,7 @@ cdef extern from "simd/kernels.h" nogil:
         const int32_t *offsets
         const int8_t *tables
         const int32_t *thresholds
-        Py_ssize_t length, narrow_length
+        Py_ssize_t length
 
     ctypedef struct bl_kernels:
         const char *name

@@ -37,7 +37,7 @@ typedef struct {
     const int32_t *offsets; /* Nine for each, centre first, from the window's lane. */
     const int8_t *tables;   /* 256 for each. */
     const int32_t *thresholds;
-    ptrdiff_t length, narrow_length;
+    ptrdiff_t length;
 } bl_head;
 
 typedef struct {
