@@ -2,22 +2,28 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from boostlocal.core import _tallies
-from boostlocal.core.arrays import Array, Bytes, Floats
+from boostlocal.core.arrays import Bytes, Floats
 from boostlocal.detection.cover import cover, cut_patches
 from boostlocal.detection.pyramid import Hits, Plan
 from boostlocal.model import Cascade
-from boostlocal.plugin import Evaluator, Windows, evaluator_of
+from boostlocal.plugin import Evaluator, Plane, Windows, evaluator_of
 
 __all__ = ["Tail", "cut_patches"]
 
 _LONGEST_BLOCK = 128
 _OUTPUTS_OF_A_CALL = 6000
-_RECUT_BELOW = 0.1
+_RECUT_BELOW = 0.4
+
+
+class _Block(NamedTuple):
+    evaluate: Evaluator
+    planes: frozenset[Plane]
 
 
 class Tail:
@@ -33,7 +39,7 @@ class Tail:
         self._thresholds[bounds[1:] - 1] = [stage.threshold for stage in stages]
         self._restarts = np.zeros(len(self._weaks), np.uint8)
         self._restarts[bounds[:-1]] = [not stage.carry for stage in stages]
-        self._evaluators: dict[tuple[int, int], Evaluator] = {}
+        self._blocks: dict[tuple[int, int], _Block] = {}
 
     def __bool__(self) -> bool:
         return bool(self._weaks)
@@ -52,9 +58,12 @@ class Tail:
         final = np.full(len(windows), -math.inf)
         alive = np.arange(len(windows))
         scores = np.zeros(len(windows)) if start is None else start.copy()
-        done = 0
+        done, computed = 0, frozenset[Plane]()
         while done < len(self._weaks):
-            outputs = self._next_block(done, len(alive))(windows)
+            evaluate, planes = self._next_block(done, len(alive))
+            if not planes <= computed and (few := self._cut_out(windows)):
+                windows, computed = few, frozenset()
+            outputs, computed = evaluate(windows), computed | planes
             block, done = slice(done, done + len(outputs)), done + len(outputs)
             passed = np.empty(len(alive), np.int32)
             _tallies.advance(
@@ -64,11 +73,11 @@ class Tail:
             if not len(kept):
                 return final
             if len(kept) < len(alive):
-                alive, scores, windows = alive[kept], scores[kept], self._thinned(windows, kept)
+                alive, scores, windows = alive[kept], scores[kept], windows.take(kept)
         final[alive] = scores
         return final
 
-    def _next_block(self, done: int, windows: int) -> Evaluator:
+    def _next_block(self, done: int, windows: int) -> _Block:
         """The next few weak classifiers: the fewer the windows, the more of them.
 
         A long block saves calls, and a short one saves work on windows that die within it. Blocks
@@ -78,16 +87,18 @@ class Tail:
         wanted = min(max(_OUTPUTS_OF_A_CALL // max(windows, 1), depth // 32, 1), _LONGEST_BLOCK)
         size = 1 << wanted.bit_length() - 1
         key = (done, min((done // size + 1) * size, len(self._weaks)))
-        if key not in self._evaluators:
-            self._evaluators[key] = evaluator_of(self._weaks[slice(*key)])
-        return self._evaluators[key]
+        if key not in self._blocks:
+            weaks = self._weaks[slice(*key)]
+            features = [feature for weak in weaks for feature in weak.all_features()]
+            planes = frozenset(plane for f in features for plane in f.type.planes(f.parameters))
+            self._blocks[key] = _Block(evaluator_of(weaks), planes)
+        return self._blocks[key]
 
-    def _thinned(self, windows: Windows, kept: Array) -> Windows:
-        """Once few windows are left, cut them out, so that later planes cover only them."""
-        windows, halo = windows.take(kept), self._halo
-        stack = windows.images.pixels
+    def _cut_out(self, windows: Windows) -> Windows | None:
+        """The windows as crops, if they are so few that new planes should cover only them."""
+        stack, halo = windows.images.pixels, self._halo
         outer = (self._window[1] + 2 * halo, self._window[0] + 2 * halo)
-        if len(kept) * math.prod(outer) > _RECUT_BELOW * stack[:, 0].size:
-            return windows
+        if len(windows) * math.prod(outer) > _RECUT_BELOW * stack[:, 0].size:
+            return None
         views = sliding_window_view(stack, outer, axis=(2, 3))
         return Windows.of_crops(views[windows.index, :, windows.y - halo, windows.x - halo], halo)

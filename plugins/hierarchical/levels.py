@@ -36,7 +36,7 @@ class Hierarchical(Fusion):
         # Eq. 7.13: a sample pays for the levels that it reaches.
         shares = np.bincount(deciding, problem.weights, len(levels))
         cost = shares @ np.cumsum([feature.cost for feature in features])
-        diversity = shares @ [feature.diversity for feature in features]
+        diversity = float(np.dot(shares, [feature.diversity for feature in features]))
         weak = Weak(self, (), {"thresholds": thresholds}, tuple(level.weak for level in levels))
         return round_.judge(weak, outputs[deciding, np.arange(len(deciding))], cost, diversity)
 
@@ -78,7 +78,7 @@ class Summed(Fusion):
         total = _added([level.outputs for level in levels])
         # The levels were fitted apart and partly agree, so their plain sum would overshoot.
         weighted = problem.weights * total
-        fitted = problem.gain * (weighted @ problem.values) / max(weighted @ total, 1e-12)
+        fitted = problem.gain * (weighted @ problem.values) / max(float(weighted @ total), 1e-12)
         scale = np.clip([fitted], 0, 1).astype(np.float32)
         weak = Weak(self, (), {"scale": scale}, tuple(level.weak for level in levels))
         diversity = float(np.mean([feature.diversity for feature in features]))
