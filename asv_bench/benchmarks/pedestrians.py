@@ -1,0 +1,46 @@
+"""The pedestrian model of experiments/pedestrians.py, beside OpenCV's HOG people detector."""
+
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+import boostlocal
+
+from .common import data_folder, photos, times_as_fast
+
+MODEL = Path(__file__).with_name("pedestrians.blm")
+
+
+def scenes(count=12):
+    """Evenly chosen INRIA test photos, mostly of streets and buildings, in colour."""
+    paths = sorted((data_folder() / "inria-person" / "test_neg").iterdir())
+    chosen = paths[:: len(paths) // count][:count]
+    return [np.array(Image.open(path).convert("RGB").resize((640, 480))) for path in chosen]
+
+
+class Pedestrians:
+    """640 x 480 on one thread. Ours runs at its defaults, which find people from 100 pixels."""
+
+    params = ["scenes", "portraits"]
+    param_names = ["photos"]
+    timeout = 300
+
+    def setup(self, kind):
+        self.images = scenes() if kind == "scenes" else photos(count=12)
+        self.ours = partial(boostlocal.load(MODEL).detect, n_threads=1)
+        cv2.setNumThreads(1)
+        hog = cv2.HOGDescriptor()
+        hog.setSVMDetector(hog.getDefaultPeopleDetector())
+        self.peer = partial(hog.detectMultiScale, winStride=(8, 8), scale=1.05)
+
+    def time_twelve_photos(self, kind):
+        for image in self.images:
+            self.ours(image)
+
+    def track_times_as_fast_as_opencv_hog(self, kind):
+        return times_as_fast(self.ours, self.peer, self.images, repeats=3)
+
+    track_times_as_fast_as_opencv_hog.unit = "times"
