@@ -36,6 +36,9 @@ def evaluate(
     """Measure a model on labelled images."""
     for output in (figures, report):
         options.check_output(output, [model, data])
+    among_labels = figures and figures.is_file() and data.resolve() in figures.resolve().parents
+    if figures and among_labels and b'"best_f1"' not in figures.read_bytes():
+        raise ValueError(f"{figures} may hold labels; write to another file")
     shown = sys.stderr.isatty()
     result = boostlocal.evaluate(
         boostlocal.load(model), data, label=labels, n_threads=threads, progress=shown, **settings

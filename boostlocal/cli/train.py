@@ -9,6 +9,8 @@ import click
 import boostlocal
 from boostlocal.cli import options
 from boostlocal.io.dataset import Dataset
+from boostlocal.io.images import is_image_file
+from boostlocal.io.labels.discovery import LABEL_SUFFIXES
 from boostlocal.training.presets import DEFAULT_PRESET, PRESETS
 
 
@@ -105,22 +107,25 @@ def train(
     when the same command is given again.
     """
     options.check_output(output, [data, *negatives, *filter(None, [settings["corrections"]])])
+    if output.exists() and (is_image_file(output) or output.suffix.lower() in LABEL_SUFFIXES):
+        raise ValueError(f"{output} exists and is no model file; write to a name such as model.blm")
     dataset = Dataset.read(data, images=images, split="train", vec_size=vec_size)
     if crop_box is not None:
-        if len(crop_box) != 4 or not all(photo.is_crop for photo in dataset):
+        if len(crop_box) != 4 or not any(photo.is_crop for photo in dataset):
             raise ValueError("--crop-box takes X,Y,W,H, and is only for crops")
-        crops = Dataset.from_crops((photo.image for photo in dataset), box=crop_box)
-        dataset = replace(dataset, photos=crops.photos)
+        crops = Dataset.from_crops((p.image for p in dataset if p.is_crop), box=crop_box)
+        dataset = replace(dataset, photos=(*crops, *(p for p in dataset if not p.is_crop)))
     checkpoint = output.with_name(f"{output.name}.checkpoint")
     if restart:
         checkpoint.unlink(missing_ok=True)
     try:
-        detector = boostlocal.train(
+        boostlocal.train(
             dataset,
             label=labels,
             negatives=negatives,
             images=images,
             checkpoint=checkpoint,
+            output=output,
             n_threads=threads,
             progress=not quiet,
             **settings,
@@ -129,5 +134,4 @@ def train(
         kept = f" The work is kept in {checkpoint}; repeat the command to go on."
         click.echo(f"Stopped.{kept * checkpoint.exists()}", err=True)
         raise SystemExit(130) from None
-    detector.save(output)
     click.echo(f"Wrote {output}")

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from typing import Any
@@ -20,7 +21,7 @@ from boostlocal.detection.rotation import Turn
 from boostlocal.detection.scanner import RememberingScanner, Scanner
 from boostlocal.detection.tail import Tail
 from boostlocal.io import atomic, model_file
-from boostlocal.io.images import ImageLike, read_channels
+from boostlocal.io.images import ImageLike, read_channels, read_pixels, several
 from boostlocal.model import Cascade, Model, Scan
 from boostlocal.plugin import Windows
 
@@ -93,7 +94,10 @@ class Detector:
         if not isinstance(threshold, numbers.Real) or math.isnan(threshold):
             raise ValueError(f"threshold must be a number or None, got {threshold!r}")
         scan, threads = self._scan_with(step, scale_factor, angles), thread_count(n_threads)
-        channels = read_channels(image, self._colour)
+        given = read_pixels(image)
+        if self._colour and given.ndim == 2:
+            warnings.warn("the model was trained in colour, and this image is grey", stacklevel=2)
+        channels = pixels.to_channels(given, self._colour)
         found = Detections.joined(
             [
                 self._search(channels, scan, angle, (min_size, max_size), threads, merge)
@@ -125,8 +129,10 @@ class Detector:
         """
         from boostlocal.detection.many import detect_each
 
-        self.detect(np.zeros((1, 1), np.uint8), **options)  # Refuses bad options at once.
-        return detect_each(self.detect, images, thread_count(n_threads), scheduler, options)
+        self.detect(np.zeros((1, 1, 3), np.uint8), **options)  # Refuses bad options at once.
+        return detect_each(
+            self.detect, several(images), thread_count(n_threads), scheduler, options
+        )
 
     def score_crops(
         self, crops: Iterable[ImageLike], *, box: Sequence[float] | None = None
@@ -136,7 +142,7 @@ class Detector:
         The object fills each crop, or lies at `box` (x, y, width, height) in it. A crop that
         the model's cascades all reject gets minus infinity.
         """
-        images = [read_channels(crop, self._colour) for crop in crops]
+        images = [read_channels(crop, self._colour) for crop in several(crops)]
         if not all(image.size for image in images):
             raise ValueError("a crop is empty")
         if box is not None and not (len(box) == 4 and np.isfinite(box).all() and min(box[2:]) > 0):
@@ -193,7 +199,7 @@ class Detector:
         if step is None and scale_factor is None and angles is None:
             return own
         fields = msgspec.structs.asdict(own)
-        turns = None if angles is None else tuple(map(float, angles))
+        turns = None if angles is None else tuple(np.atleast_1d(np.asarray(angles, float)).tolist())
         asked = {"step": step, "scale_factor": scale_factor, "angles": turns}
         fields.update((name, value) for name, value in asked.items() if value is not None)
         return Scan(**fields)

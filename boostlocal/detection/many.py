@@ -7,7 +7,7 @@ from typing import Any
 
 from boostlocal.detection.detections import Detections
 from boostlocal.detection.workers import Workers
-from boostlocal.io.images import ImageError, ImageLike
+from boostlocal.io.images import ImageError, ImageLike, NotAnImageError
 
 _IMAGES_FOR_EACH_WORKER = 16
 
@@ -20,8 +20,6 @@ def detect_each(
     options: dict[str, Any],
 ) -> Iterator[Detections | Exception]:
     """Work in waves, so that an endless or lazy source of images is never read far ahead."""
-    if isinstance(images, str):
-        raise TypeError("detect_many takes several images; use detect for one path")
     waiting = iter(images)
     with Workers(threads, scheduler) as workers:
         while wave := list(islice(waiting, _IMAGES_FOR_EACH_WORKER * workers.count)):
@@ -40,6 +38,6 @@ def _detect_all(
     for image in images:
         try:
             results.append(detect(image))
-        except (ImageError, FileNotFoundError) as error:
+        except (ImageError, FileNotFoundError, NotAnImageError) as error:
             results.append(error)
     return results

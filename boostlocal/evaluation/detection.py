@@ -48,7 +48,9 @@ def evaluate(
     min_size, max_size, n_threads
         As for `Detector.detect`.
     """
-    dataset = as_dataset(data, ["test", "val"], images)
+    if not isinstance(detector, Detector):
+        raise TypeError(f"need a Detector, as boostlocal.load gives; got {type(detector).__name__}")
+    dataset = as_dataset(data, "test", images)
     if any(photo.is_crop for photo in dataset):
         raise DatasetError("no labels were found; evaluation needs images with labelled boxes")
     dataset.require_images()
@@ -89,7 +91,9 @@ def _paired(detector: Detector, dataset: Dataset, asked: list[str]) -> dict[str,
         if name.casefold() in own
     }
     if not pairs and len(wanted) == 1:
-        if len(detector.labels) == 1 and (detector.labels[0] not in dataset.labels or not asked):
+        # Crops and plain lists give no name, and an OpenCV cascade only its file's.
+        nameless = any(n == DEFAULT_LABEL or n.isdigit() for n in (wanted[0], detector.labels[0]))
+        if len(detector.labels) == 1 and (nameless or not detector.model.training):
             return {wanted[0]: detector.labels[0]}
         if named and asked[0].casefold() in own:
             return {wanted[0]: own[asked[0].casefold()]}

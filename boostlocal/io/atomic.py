@@ -16,7 +16,11 @@ def check_writable(path: PathLike) -> None:
         raise IsADirectoryError(f"{target} is a folder; give the name of a file")
     if not target.parent.is_dir():
         raise FileNotFoundError(f"cannot write {target}: there is no folder {target.parent}")
-    if not os.access(target if target.exists() else target.parent, os.W_OK):
+    # A file is replaced through its folder; a pipe or a device is written itself.
+    needed = [target] * target.exists() + [target.parent] * (
+        target.is_file() or not target.exists()
+    )
+    if not all(os.access(place, os.W_OK) for place in needed):
         raise PermissionError(f"cannot write {target}: permission denied")
 
 

@@ -7,19 +7,28 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from boostlocal.core.arrays import Array, Size
 from boostlocal.io.atomic import PathLike
-from boostlocal.io.images import ImageLike, images_under, is_image_file, read_pixels, read_size
+from boostlocal.io.images import (
+    ImageLike,
+    images_under,
+    is_image_file,
+    is_one_image,
+    read_pixels,
+    read_size,
+    several,
+)
 from boostlocal.io.labels.assembly import as_photos, assemble, within_image
-from boostlocal.io.labels.discovery import SPLITS, discover
+from boostlocal.io.labels.discovery import discover
 from boostlocal.io.labels.entries import Box, Entry, corners
 from boostlocal.io.labels.locator import Locator
 from boostlocal.io.labels.opencv_lists import read_vec
+from boostlocal.io.labels.splits import PREFERENCES
 from boostlocal.io.photos import DEFAULT_LABEL, DatasetError, Photo
 
 _NAMES_TO_SHOW = 5
+_NEGATIVE_FOLDERS = {"neg", "negative", "negatives", "bg", "background", "backgrounds"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,7 +53,7 @@ class Dataset:
         path: PathLike,
         *,
         images: PathLike | None = None,
-        split: str | Sequence[str] = (),
+        split: str | None = None,
         vec_size: Size | None = None,
     ) -> "Dataset":
         """Read a label file or a folder; docs/labels.md lists the formats.
@@ -57,24 +66,22 @@ class Dataset:
         images
             The folder of images, if it is not near the labels.
         split
-            "train", "val" or "test", or several in order of preference. It applies where the
+            "train", "val" or "test", or the nearest that the data has. It applies where the
             data comes in splits; by default all are read.
         vec_size
             The width and height of the crops in a .vec file, if they are not square.
         """
-        source, splits = Path(path), [split] if isinstance(split, str) else list(split)
+        source = Path(path)
         if not source.exists():
             raise FileNotFoundError(f"there is no file or folder {source}")
-        if not set(splits) <= SPLITS.keys():
-            raise ValueError(f"split is one of {', '.join(SPLITS)}, got {split!r}")
+        if split not in (None, *PREFERENCES):
+            raise ValueError(f"split is one of {', '.join(PREFERENCES)}, got {split!r}")
         if source.suffix.lower() == ".vec" and source.is_file():
             return cls.from_crops(read_vec(source, vec_size))
         locator = Locator(None if images is None else Path(images))
-        found = discover(source, locator, splits)
-        if not found.entries and source.is_dir():
-            if not (crops := images_under(source)):
-                raise DatasetError(f"{source} holds neither labels nor images")
-            return cls.from_crops(crops)
+        found = discover(source, locator, split)
+        if not found.labelled:
+            return cls(_crops_in(source, [entry.source for entry in found.entries]), found.split)
         searched = locator.searched([entry.source for entry in found.entries])
         return cls(tuple(assemble(found.entries, locator)), found.split, tuple(searched))
 
@@ -85,8 +92,11 @@ class Dataset:
         boxes: Iterable[Any],
         labels: str | Iterable[Sequence[str]] = DEFAULT_LABEL,
     ) -> "Dataset":
-        """Images, with rows of (left, top, right, bottom) for each, and one label or one a box."""
-        sources = [_source(image) for image in images]
+        """Images, with rows of (left, top, right, bottom) for each.
+
+        `labels` is one name for all, or for each image a name or a name for every box.
+        """
+        sources = [_source(image) for image in several(images)]
         rows = [np.asarray(some, float) for some in boxes]
         names = (
             [[labels] * (r.size // 4) for r in rows] if isinstance(labels, str) else list(labels)
@@ -97,6 +107,7 @@ class Dataset:
             )
         entries = []
         for position, (source, xyxy, own) in enumerate(zip(sources, rows, names, strict=True)):
+            own = [own] * (xyxy.size // 4) if isinstance(own, str) else own
             if xyxy.size != 4 * len(own) or (xyxy.size and xyxy.shape[-1] != 4):
                 raise ValueError(
                     f"image {position} needs boxes of shape (N, 4) and N labels, "
@@ -117,10 +128,12 @@ class Dataset:
     ) -> "Dataset":
         """Images of one object each, which fills them or lies at `box` (x, y, width, height)."""
         photos: list[Photo] = []
-        for source in map(_source, crops):
-            xyxy = np.array([corners(*((0, 0, *read_size(source)) if box is None else box))], float)
-            if not (xyxy[0, 2:] > xyxy[0, :2]).all():
-                raise ValueError(f"crop {len(photos)} or its box is empty")
+        for source in map(_source, several(crops)):
+            size = read_size(source)
+            xyxy = np.array([corners(*((0, 0, *size) if box is None else box))], float)
+            centre = (xyxy[0, :2] + xyxy[0, 2:]) / 2
+            if not ((xyxy[0, :2] < centre) & (centre > 0) & (centre < size)).all():
+                raise ValueError(f"crop {len(photos)} is empty, or its box is empty or outside it")
             photos.append(Photo(source, xyxy, np.array([label]), np.zeros(1, bool), is_crop=True))
         return cls(tuple(photos))
 
@@ -130,6 +143,8 @@ class Dataset:
 
     def labels_named(self, asked: Sequence[str]) -> tuple[str, ...]:
         """The data's own spelling of some labels, or all labels if none is asked for."""
+        if not all(isinstance(name, str) for name in asked):
+            raise TypeError(f"labels are strings, got {asked!r}")
         known = self.labels
         spelling = {label.casefold(): label for label in known}
         for name in asked:
@@ -138,17 +153,31 @@ class Dataset:
         found = (name if name in known else spelling[name.strip().casefold()] for name in asked)
         return tuple(dict.fromkeys(found)) or known
 
-    def renamed(self, label: str) -> "Dataset":
-        """If the data gives its objects no name, give them this one."""
-        if self.labels != (DEFAULT_LABEL,):
-            return self
-        photos = (replace(p, labels=np.full(len(p.labels), label)) for p in self.photos)
-        return replace(self, photos=tuple(photos))
+    def spelled_like(self, labels: Sequence[str]) -> "Dataset":
+        """Take on these labels' case. If there is one, it also names the boxes that have none."""
+        spelling = {label.casefold(): label for label in labels}
+        if len(labels) == 1:
+            spelling.setdefault(DEFAULT_LABEL, labels[0])
+
+        def respelled(names: Array) -> Array:
+            return np.array(
+                [n if n in labels else spelling.get(n.casefold(), n) for n in names], str
+            )
+
+        return replace(self, photos=tuple(replace(p, labels=respelled(p.labels)) for p in self))
+
+    def without(self, other: "Dataset") -> "Dataset":
+        """The photos whose image files are not in the other."""
+        theirs = {_identity(photo) for photo in other}
+        return replace(self, photos=tuple(p for p in self if _identity(p) not in theirs))
+
+    def missing_images(self) -> list[Path]:
+        paths = [photo.image for photo in self.photos if isinstance(photo.image, Path)]
+        return [path for path in paths if not os.path.isfile(path)]
 
     def require_images(self) -> None:
         """Raise DatasetError if image files are missing."""
-        paths = [photo.image for photo in self.photos if isinstance(photo.image, Path)]
-        if missing := [path for path in paths if not os.path.isfile(path)]:
+        if missing := self.missing_images():
             folders = self.searched or [path.parent for path in missing]
             raise DatasetError(
                 f"{len(missing)} of {len(self)} images are missing: "
@@ -168,8 +197,7 @@ class Dataset:
 
     def __add__(self, other: "Dataset") -> "Dataset":
         """Both together. Where both have an image file, the other's labels stand."""
-        newer = {_identity(photo) for photo in other}
-        kept = tuple(photo for photo in self if _identity(photo) not in newer)
+        kept = self.without(other).photos
         return Dataset(
             kept + other.photos, self.split or other.split, self.searched + other.searched
         )
@@ -180,13 +208,13 @@ class Dataset:
 
 
 def as_dataset(
-    data: Dataset | PathLike | Iterable[ImageLike], splits: Sequence[str], images: PathLike | None
+    data: Dataset | PathLike | Iterable[ImageLike], split: str | None, images: PathLike | None
 ) -> Dataset:
     """What `train` and `evaluate` take as data: a Dataset, a path, or crops."""
     if isinstance(data, Dataset):
         return data
     if isinstance(data, str | os.PathLike):
-        return Dataset.read(data, images=images, split=splits)
+        return Dataset.read(data, images=images, split=split)
     if not isinstance(data, Iterable):
         raise TypeError(f"data is a Dataset, a path or crops, got {type(data).__name__}")
     return Dataset.from_crops(data)
@@ -194,11 +222,7 @@ def as_dataset(
 
 def as_backgrounds(sources: ImageLike | Iterable[ImageLike]) -> Dataset:
     """Images with no object: arrays, image files, folders of them, or lists such as bg.txt."""
-    one_array = isinstance(sources, np.ndarray) and (
-        sources.ndim == 2 or (sources.ndim == 3 and sources.shape[2] <= 4)
-    )
-    alone = one_array or isinstance(sources, str | os.PathLike | Image.Image)
-    listed: Any = [sources] if alone else sources
+    listed: Any = [sources] if is_one_image(sources) else sources
     found: list[Path | Array] = []
     for source in map(_source, listed):
         if not isinstance(source, Path) or (is_image_file(source) and not source.is_dir()):
@@ -214,6 +238,17 @@ def as_backgrounds(sources: ImageLike | Iterable[ImageLike]) -> Dataset:
         else:
             raise DatasetError(f"the folder of negatives {source} holds no image")
     return Dataset(tuple(map(Photo, found)))
+
+
+def _crops_in(folder: Path, images: Sequence[Path]) -> tuple[Photo, ...]:
+    """Every image is a crop of the object, but for those in a subfolder such as neg."""
+    negative = {
+        image
+        for image in images
+        if _NEGATIVE_FOLDERS & {part.casefold() for part in image.relative_to(folder).parts[:-1]}
+    }
+    crops = Dataset.from_crops(image for image in images if image not in negative)
+    return (*crops, *(Photo(image) for image in images if image in negative))
 
 
 def _source(image: ImageLike) -> Path | Array:

@@ -3,7 +3,7 @@
 import os
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -32,6 +32,10 @@ class ImageError(ValueError):
     """An image cannot be read or understood."""
 
 
+class NotAnImageError(TypeError):
+    """Something else came in place of an image."""
+
+
 def read_channels(image: ImageLike, colour: bool) -> Bytes:
     """The image as (1, height, width) grey, or (3, height, width) with chroma if `colour`."""
     return to_channels(read_pixels(image), colour)
@@ -48,7 +52,7 @@ def read_pixels(image: ImageLike) -> Bytes:
         with _naming(image), Image.open(image) as opened:
             return _from_pillow(opened)
     hint = "; a reader such as cv2.imread gives None when it fails" if image is None else ""
-    raise TypeError(
+    raise NotAnImageError(
         f"an image is a NumPy array, a Pillow image or a path, got {type(image).__name__}{hint}"
     )
 
@@ -69,18 +73,31 @@ def read_layout(path: PathLike) -> tuple[Size, int]:
         return opened.size, orientation if orientation in range(1, 9) else 1
 
 
+def is_one_image(value: object) -> bool:
+    """As opposed to several. A stack of grey images is told from a colour one by its width."""
+    if isinstance(value, np.ndarray):
+        return value.ndim == 2 or (value.ndim == 3 and value.shape[2] <= 4)
+    return isinstance(value, str | os.PathLike | Image.Image)
+
+
+def several(images: Iterable[ImageLike]) -> Iterable[ImageLike]:
+    """Refuse one image, whose rows or letters would each pass for another."""
+    if is_one_image(images):
+        raise TypeError("several images are needed, not one image or path; put them in a list")
+    return images
+
+
 def is_image_file(path: Path) -> bool:
-    # Names that start with a dot are the sidecars and thumbnails of file managers.
-    return path.suffix.lower() in SUFFIXES and not path.name.startswith(".")
+    return path.suffix.lower() in SUFFIXES
 
 
 def files_under(folder: Path) -> list[Path]:
-    """The files in a folder and its visible subfolders, in natural order."""
+    """The files at any depth, in natural order. Hidden ones are file managers' sidecars."""
     found, seen = [], set()
     for parent, folders, names in os.walk(folder, followlinks=True):
         real = os.path.realpath(parent)
         folders[:] = [] if real in seen else sorted(f for f in folders if not f.startswith("."))
-        found += [] if real in seen else [Path(parent, name) for name in names]
+        found += [] if real in seen else [Path(parent, n) for n in names if n[0] != "."]
         seen.add(real)
     return sorted(found, key=natural_key)
 

@@ -90,7 +90,7 @@ def _fingerprint(photos: Iterable[Photo]) -> str:
             photo.xyxy.tolist(),
             photo.labels.tolist(),
             photo.ignored.tolist(),
-            photo.is_crop,
+            (photo.is_crop, photo.is_complete, photo.is_correction),
         )
         digest.update(msgspec.json.encode(described))
     return digest.hexdigest()

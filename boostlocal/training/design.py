@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -81,7 +82,14 @@ def _check_examples(photos: Sequence[Photo], labels: Sequence[str]) -> None:
                 f"{label!r} has only {count} usable examples; label at least {FEWEST_EXAMPLES} "
                 "(a few dozen work well), or choose other labels"
             )
-    if all(photo.is_crop or not photo.is_complete for photo in photos):
+    if not all(photo.is_crop for photo in photos) and not any(
+        photo.is_complete and not photo.is_crop for photo in photos
+    ):
+        raise DatasetError(
+            "every photo has a box that could not be read, so none can give negatives; "
+            "mend the labels, or add images without the object as negatives"
+        )
+    if all(photo.is_crop for photo in photos):
         raise DatasetError(
             "no labels were found, so the images count as crops of the object, and crops need "
             "negatives: images without it (--negatives PATH, or negatives= in Python)"
@@ -98,10 +106,18 @@ def _held_out(photos: Sequence[Photo], views: Sequence[View]) -> set[Photo]:
         wanted = min(math.ceil(_HELD_OUT_SHARE * len(group)), _MOST_HELD_OUT, len(group) - 1)
         free = [photo for photo in group if photo not in held_out and not photo.is_correction]
         held_out.update(free[: max(wanted - len(held_out.intersection(group)), 0)])
+    originals = {_original(photo) for photo in held_out}
+    held_out.update(p for p in photos if _original(p) in originals and not p.is_correction)
     for group in groups:
         if group and held_out.issuperset(group):
             held_out.remove(group[-1])
     return held_out
+
+
+def _original(photo: Photo) -> object:
+    """Roboflow exports augmented copies of a photo as NAME.rf.HASH."""
+    name = photo.image.name if isinstance(photo.image, Path) else ""
+    return name.partition(".rf.")[0] if ".rf." in name else photo
 
 
 def _has_colour(photos: Sequence[Photo]) -> bool:

@@ -11,10 +11,10 @@ import numpy as np
 from boostlocal.core import pixels
 from boostlocal.core.arrays import Array, Bytes, Floats
 from boostlocal.core.boxes import areas, intersections, overlaps
+from boostlocal.detection.cover import cut_patches
 from boostlocal.detection.pyramid import Hits, Plan
 from boostlocal.detection.rotation import Turn
 from boostlocal.detection.scanner import Scanner
-from boostlocal.detection.tail import cut_patches
 from boostlocal.detection.workers import Workers
 from boostlocal.io.photos import Photo
 from boostlocal.training.library import Library

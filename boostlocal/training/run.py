@@ -46,6 +46,8 @@ class Run:
             self._say(f"Resuming from {self.checkpoint.path}, at step {len(growth.stages)}")
         if design.split:
             self._say(f"The data comes in splits; using {design.split!r}")
+        if crops := sum(photo.is_crop for photo in (*design.photos, *design.held_out)):
+            self._say(f"{crops} images have no labels, and count as crops of the object")
         self._say(
             f"Images: {len(set(design.photos))} to learn from, {len(design.held_out)} held out. "
             f"Chosen: colour={design.library.colour}, mirror={design.variety.mirror}, "

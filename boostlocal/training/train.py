@@ -1,16 +1,17 @@
 """The one call from labelled images to a detector."""
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from boostlocal.core.threads import thread_count
 from boostlocal.detection.detector import Detector
 from boostlocal.detection.workers import Workers
-from boostlocal.io.atomic import PathLike
+from boostlocal.io.atomic import PathLike, check_writable
 from boostlocal.io.dataset import Dataset, as_backgrounds, as_dataset
 from boostlocal.io.images import ImageLike
+from boostlocal.io.photos import DEFAULT_LABEL, DatasetError
 from boostlocal.training.checkpoints import Checkpoint
 from boostlocal.training.clock import Clock
 from boostlocal.training.design import design_for
@@ -29,6 +30,7 @@ def train(
     preset: str = DEFAULT_PRESET,
     time_budget: float | None = None,
     checkpoint: PathLike | None = None,
+    output: PathLike | None = None,
     n_threads: int | None = None,
     scheduler: str | None = None,
     progress: bool = True,
@@ -57,6 +59,8 @@ def train(
     checkpoint
         A file that keeps the work as it goes. A stopped run resumes from it, and a finished run
         deletes it.
+    output
+        Save the model here, before the checkpoint is deleted.
     n_threads, scheduler
         Threads to use, and the address of a Dask scheduler for mining. Neither changes the model.
     progress
@@ -65,19 +69,26 @@ def train(
         `features`, `seed` and the rest of docs/training.md.
     """
     clock = Clock(time_budget)
+    if output is not None:
+        check_writable(output)
     chosen, threads = Settings.chosen(preset, settings), thread_count(n_threads)
     method = chosen.method()
     asked = [label] if isinstance(label, str) else list(dict.fromkeys(label or ()))
-    dataset = as_dataset(data, ["train"], images)
-    if corrections is not None:
-        corrected = as_dataset(corrections, [], images)
-        marked = tuple(replace(photo, is_correction=True) for photo in corrected)
-        dataset += replace(corrected, photos=marked)
-    if len(asked) == 1:
-        dataset = dataset.renamed(asked[0])
+    dataset = as_dataset(data, "train", images)
+    if len(asked) == 1 and dataset.labels == (DEFAULT_LABEL,):
+        dataset = dataset.spelled_like([str(asked[0])])
     labels = dataset.labels_named(asked)
+    if corrections is not None:
+        dataset += _corrections(corrections, images, labels)
+        labels = dataset.labels_named(asked)
     if negatives is not None:
-        dataset = as_backgrounds(negatives) + dataset  # An image with labels keeps them.
+        # A labelled photo keeps its labels, but a negative in the folder of crops is no crop.
+        crops, labelled = (
+            replace(dataset, photos=tuple(p for p in dataset if p.is_crop == wanted))
+            for wanted in (True, False)
+        )
+        backgrounds = as_backgrounds(negatives)
+        dataset = backgrounds + crops.without(backgrounds) + labelled
     dataset.require_images()
     design = design_for(dataset, labels, chosen, method)
     keeper = None
@@ -85,6 +96,22 @@ def train(
         keeper = Checkpoint(checkpoint, dataset, labels, chosen)
     with Workers(threads, scheduler) as workers:
         model = Run(design, chosen, method, workers, threads, clock, keeper, progress).finish()
-    if checkpoint is not None and os.path.exists(checkpoint):
-        os.remove(checkpoint)
-    return Detector(model)
+    detector = Detector(model)
+    if output is not None:
+        detector.save(output)
+    if checkpoint is not None:
+        Path(checkpoint).unlink(missing_ok=True)
+    return detector
+
+
+def _corrections(
+    source: Dataset | PathLike, images: PathLike | None, labels: Sequence[str]
+) -> Dataset:
+    """Their own paths come first, as `images` may hold other photos of the same names."""
+    corrected = as_dataset(source, None, None)
+    if images is not None and corrected.missing_images():
+        corrected = as_dataset(source, None, images)
+    corrected = corrected.spelled_like(labels)
+    if DEFAULT_LABEL in corrected.labels and DEFAULT_LABEL not in labels:
+        raise DatasetError(f"a corrected box has no label; give it one of: {', '.join(labels)}")
+    return replace(corrected, photos=tuple(replace(p, is_correction=True) for p in corrected))

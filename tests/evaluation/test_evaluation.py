@@ -106,6 +106,14 @@ def test_an_unknown_label_lists_the_known_ones(sign_detector):
         boostlocal.evaluate(sign_detector, signs([1]), label="cat")
 
 
+def test_a_model_is_not_measured_on_another_label(sign_detector):
+    dogs = boostlocal.Dataset.from_arrays(
+        [np.zeros((60, 60, 3), np.uint8)], [[[5, 5, 50, 50]]], "dog"
+    )
+    with pytest.raises(ValueError, match=r"detects sign, but .* dog"):
+        boostlocal.evaluate(sign_detector, dogs)
+
+
 @pytest.fixture
 def report(sign_detector, tmp_path):
     """Each photo's first box is moved, which makes a miss and a false alarm."""
@@ -115,7 +123,9 @@ def report(sign_detector, tmp_path):
         Image.fromarray(photo.image).save(path)
         xyxy = np.vstack([[0, 0, 30, 30], photo.xyxy[1:]])
         photos.append(replace(photo, image=path, xyxy=xyxy, labels=np.full(len(xyxy), NASTY)))
-    result = boostlocal.evaluate(sign_detector, boostlocal.Dataset(tuple(photos)))
+    cascades = tuple(replace(c, label=NASTY) for c in sign_detector.model.cascades)
+    detector = boostlocal.Detector(replace(sign_detector.model, cascades=cascades))
+    result = boostlocal.evaluate(detector, boostlocal.Dataset(tuple(photos)))
     assert min(len(result.misses), len(result.false_alarms)) >= 3
     result.save_report(tmp_path / "report.html")
     return tmp_path / "report.html"

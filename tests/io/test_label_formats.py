@@ -218,13 +218,6 @@ def test_a_namesake_in_another_folder_does_not_stand_in_for_a_missing_image(root
         Dataset.read(table(root, "utf-8")).require_images()
 
 
-def test_data_in_splits_gives_the_split_that_is_asked_for(root):
-    for split, name in (("train", "a"), ("valid", "b")):
-        write(root / split / f"{name}.xml", voc_text(name, BOXES[name]))
-    assert list(contents(Dataset.read(root, split="train"))) == ["a"]
-    assert list(contents(Dataset.read(root, split=["test", "val"]))) == ["b"]
-
-
 def test_opencv_lists_are_read(root):
     info = write(
         root / "info.dat", "images/a.png 2 10 20 40 40\r\n 60 10 30 30\r\nimages\\c.png 0\r\n"

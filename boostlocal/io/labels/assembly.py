@@ -25,6 +25,9 @@ def assemble(entries: Sequence[Entry], locator: Locator) -> list[Photo]:
         boxes = _placed(entry, path) if path else _on_no_image(entry)
         named = next((name for name in entry.names if Path(name).suffix), entry.names[0])
         whole = images.setdefault(path or entry.source.parent / named, replace(entry, boxes=[]))
+        known = {tuple(box.xyxy) for box in whole.boxes}
+        if known and whole.source != entry.source and {tuple(box.xyxy) for box in boxes} - known:
+            warn(f"both {whole.source} and {entry.source} label {named}; all their boxes are used")
         whole.boxes += boxes
         whole.is_complete &= entry.is_complete
     return as_photos(list(images), list(images.values()))
@@ -67,6 +70,7 @@ def within_image(entry: Entry, xyxy: Floats, size: Sequence[float]) -> list[Box]
         box = box._replace(xyxy=sides.tolist(), relative=False)
         extent, visible = sides[2:] - sides[:2], inside[2:] - inside[:2]
         if not extent.min() >= 0.999:
+            entry.is_complete &= not extent.min() < 0  # Swapped corners may hide a real object.
             warn(f"{box.where}: {_described(box)} has no area; skipped")
         elif visible.min() < 0.999 or visible.prod() < _LEAST_SHARE_INSIDE * extent.prod():
             entry.is_complete = False

@@ -24,7 +24,7 @@ class Locator:
     def __init__(self, images: Path | None = None) -> None:
         if images is not None and not images.is_dir():
             raise DatasetError(f"there is no folder of images {images}")
-        self._images = images
+        self.images = images
         self._places: dict[Path, list[_Place]] = {}
         self._indexes: dict[_Place, dict[str, list[Path]]] = {}
 
@@ -53,14 +53,16 @@ class Locator:
         for name in names[:1]:
             # A path with folders is specific enough to try from further up, and from here.
             bases = [*folder.parents[:_ANCESTORS], Path.cwd()] if len(name.parts) > 1 else []
-            for base in [self._images] if self._images else [folder, *bases]:
+            for base in [self.images] if self.images else [folder, *bases]:
                 exact = base / name
-                if not (self._images and name.is_absolute()) and os.path.isfile(exact):
+                if not (self.images and name.is_absolute()) and os.path.isfile(exact):
                     return 0, exact
         places = self._places_for(folder)
         for rank, place in enumerate(places):
             for name in names:
-                if found := self._best(self._index(place).get(_key(name), []), name, entry.source):
+                if found := self._best(
+                    self._index(place).get(name_key(name), []), name, entry.source
+                ):
                     return rank, found
         elsewhere = (Path(name) for name in names if name.is_absolute() and os.path.isfile(name))
         return len(places), next(elsewhere, None)
@@ -73,14 +75,14 @@ class Locator:
 
     def _places_for(self, folder: Path) -> list[_Place]:
         if folder not in self._places:
-            self._places[folder] = [((self._images,), 8)] if self._images else list(_near(folder))
+            self._places[folder] = [((self.images,), 8)] if self.images else list(_near(folder))
         return self._places[folder]
 
     def _index(self, place: _Place) -> dict[str, list[Path]]:
         if place not in self._indexes:
             index = self._indexes[place] = {}
             for path in (path for folder in place[0] for path in _images_in(folder, place[1])):
-                index.setdefault(_key(path), []).append(path)
+                index.setdefault(name_key(path), []).append(path)
         return self._indexes[place]
 
     def _best(self, paths: list[Path], name: PurePosixPath, source: Path) -> Path | None:
@@ -107,7 +109,8 @@ class Locator:
         return ranked[0] if ranked else None
 
 
-def _key(path: Path | PurePosixPath) -> str:
+def name_key(path: Path | PurePosixPath) -> str:
+    """What is left of an image's name when its folder, ending and case may have changed."""
     name = path.stem if path.suffix.lower() in SUFFIXES else path.name
     return normalize("NFC", name).casefold()
 

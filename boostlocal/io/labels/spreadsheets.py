@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from boostlocal.io.images import is_image_file
 from boostlocal.io.labels.entries import (
     Box,
     Entry,
@@ -58,6 +59,15 @@ def read_table(path: Path) -> list[Entry] | None:
         if found := _table(text, delimiter, path):
             return _entries(path, *found)
     return None
+
+
+def is_detector_output(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(64).startswith(b"image,x,y,width,height,score,label")
+
+
+def _is_file_name(name: str) -> bool:
+    return is_image_file(Path(name))
 
 
 def _table(text: str, delimiter: str, path: Path) -> tuple[tuple[str, ...], list[_Row]] | None:
@@ -120,10 +130,13 @@ def _entries(path: Path, layout: tuple[str, ...], rows: list[_Row]) -> list[Entr
     for count, row in rows:
         where, name = line_of(path, count), row["image"]
         has_box = not {row[role].casefold() for role in layout} <= _NOTHING
-        if _NOTE.fullmatch(name) or not (has_box or Path(name).suffix):
+        if _NOTE.fullmatch(name) and not _is_file_name(name):
             continue
-        if not name:
-            raise DatasetError(f"{where}: the box has no image; repeat its name on every row")
+        if not name or not (has_box or _is_file_name(name)):
+            if has_box and entries:  # Probably the image above, in merged cells.
+                next(reversed(entries.values())).is_complete = False
+            warn(f"{where}: the row names no image file; skipped")
+            continue
         if "\n" in name + row.get("label", ""):
             raise DatasetError(f"{where}: a cell runs over several lines; is a quote unclosed?")
         size = size_of(row.get(f"{prefix}width"), row.get(f"{prefix}height"))

@@ -34,13 +34,15 @@ def read_xml(path: Path) -> list[Entry] | None:
 
 def _parse(path: Path) -> Element:
     def element(tag: str, attributes: dict[str, str]) -> Element:
-        where = line_of(path, parser.parser.CurrentLineNumber)
+        where = line_of(path, blank_lines + parser.parser.CurrentLineNumber)
         lowered = {name.lower(): value for name, value in attributes.items()}
         return Element(tag.rpartition("}")[2].lower(), lowered | {_WHERE: where})
 
+    text = read_text(path)
+    blank_lines = text[: len(text) - len(text.lstrip())].count("\n")
     parser = DefusedXMLParser(target=TreeBuilder(element))
     try:
-        parser.feed(read_text(path).strip())
+        parser.feed(text.lstrip())
         return parser.close()
     except DefusedXmlException:
         raise DatasetError(f"{path} declares XML entities, which are not expanded") from None

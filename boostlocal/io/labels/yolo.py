@@ -46,7 +46,7 @@ def read_config(path: Path) -> dict[str, Any]:
     try:
         config = yaml.load(read_text(path), yaml.BaseLoader)  # Keeps a class called "no" as text.
     except (yaml.YAMLError, RecursionError) as error:
-        raise DatasetError(f"{path} is not valid YAML: {error}") from None
+        raise DatasetError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
     return config if isinstance(config, dict) else {}
 
 
@@ -62,8 +62,12 @@ def _names_near(folder: Path) -> dict[int, str]:
     folder = folder.absolute()
     for place in (folder, *folder.parents[:3]):
         for path in (path for pattern in _NAME_FILES for path in sorted(place.glob(pattern))):
-            if names := names_in(path):
-                return names
+            try:
+                if names := names_in(path):
+                    return names
+            except DatasetError:
+                if path.stem.startswith("data"):  # Any other file may be some other program's.
+                    raise
     return {}
 
 
@@ -81,7 +85,10 @@ def _entry(path: Path, names: dict[int, str]) -> Entry:
 
 
 def _box(values: Sequence[float]) -> tuple[float, ...]:
-    if len(values) in (4, 5):  # The fifth is a confidence.
+    # After a box may come a confidence, or key points as x, y and a visibility of 0, 1 or 2.
+    flags = set(values[6::3]) if len(values) % 3 == 1 else set()
+    is_pose = bool(flags) and flags <= {0, 1, 2} and (2 in flags or len(values) % 2 == 1)
+    if len(values) in (4, 5) or is_pose:
         x, y, width, height = values[:4]
         return x - width / 2, y - height / 2, x + width / 2, y + height / 2
     if len(values) >= 6 and len(values) % 2 == 0:

@@ -1,12 +1,14 @@
-"""COCO's JSON."""
+"""COCO and LabelMe: the two JSON formats."""
 
 import json
+import math
 from pathlib import Path
 from typing import Any
 
 from boostlocal.io.labels.entries import (
     Box,
     Entry,
+    around,
     corners,
     is_yes,
     number,
@@ -17,14 +19,40 @@ from boostlocal.io.labels.entries import (
 from boostlocal.io.photos import DEFAULT_LABEL, DatasetError
 
 
-def read_coco(path: Path) -> list[Entry] | None:
-    """The entries of a JSON file, or None if it is not COCO's."""
+def read_json(path: Path) -> list[Entry] | None:
+    """The entries of a JSON file, or None if it holds no boxes in a format that we know."""
     try:
         content = json.loads(read_text(path))
     except (json.JSONDecodeError, RecursionError) as error:
         raise DatasetError(f"{path} is not valid JSON: {error}") from None
-    if not isinstance(content, dict) or not {"images", "annotations"} <= content.keys():
+    keys = content.keys() if isinstance(content, dict) else set()
+    if {"shapes", "imagePath"} <= keys:
+        return [_labelme(content, path)]
+    if not {"images", "annotations"} <= keys:
         return None
+    annotations = _listed(content, "annotations", path)
+    if annotations and not any("bbox" in annotation for annotation in annotations):
+        return None  # Captions, say.
+    return _coco(content, path)
+
+
+def _labelme(content: dict[str, Any], path: Path) -> Entry:
+    size = size_of(content.get("imageWidth"), content.get("imageHeight"))
+    entry = Entry(path, [path.stem, str(content["imagePath"])], size)
+    for position, shape in enumerate(_listed(content, "shapes", path), 1):
+        with entry.reading(where := f"{path}, shape {position}"):
+            points = [number(value) for point in shape.get("points", []) for value in point]
+            if shape.get("shape_type") == "circle":
+                x, y, *rim = points
+                radius = math.dist((x, y), rim)
+                points = [x - radius, y - radius, x + radius, y + radius]
+            if shape.get("shape_type") not in ("point", "points", "line", "linestrip"):
+                label = str(shape.get("label") or DEFAULT_LABEL).strip()
+                entry.boxes.append(Box(label, around(points), where))
+    return entry
+
+
+def _coco(content: dict[str, Any], path: Path) -> list[Entry]:
     names = {
         str(c.get("id")): str(c.get("name") or "").strip()
         for c in _listed(content, "categories", path)
