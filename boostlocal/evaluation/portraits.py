@@ -9,7 +9,7 @@ from boostlocal.model import Cascade, Model
 
 _FEATURES_SHOWN = 6
 _MOST_CASCADES = 24
-_PICTURE_SIDE = 320
+_PICTURE_SIDE = 160
 
 
 def portrait_of(model: Model) -> Figure:
