@@ -22,8 +22,9 @@ FOUND = 0.5  # The least score of a place in the sweep.
 RIVAL_LEAD = 0.15  # It must also beat by this much whatever else has looked like the object,
 CERTAIN = 0.9  # unless it scores this.
 RIVAL_FADING = 0.96  # In each interval.
+ALIKE = 0.5  # A place that had this share of its score before the loss holds a look-alike.
 SCOUTING_INTERVAL = 6
-LEAP, LEAP_FRAMES = 1.5 * SIDE, 4  # What turns up this far away, this soon, was there before.
+FIRST_FRAMES = 4  # Of a loss.
 EAGER_FRAMES = 60  # For so long after a loss the sweep goes fast.
 EAGER_TILES, LATER_TILES = 6, 2  # In each frame; a third of that if it may only have changed.
 _GROWTHS = (0, 0.1, -0.1, 0.2, -0.2)
@@ -43,6 +44,7 @@ class Pursuit:
         self._rounds = cycle(_SURROUNDINGS)
         for offset in _SURROUNDINGS:
             self._scout(frame, self._last_seen.moved(*offset))
+        self._before = frame.copy(), self._last_seen
         self._judge = Judge(self._follower.memory, stencil.colour)
         self._tiles: Iterator[Pose] = iter(())
 
@@ -60,6 +62,7 @@ class Pursuit:
             self._last_seen = follower.pose
             if (judge.age + 1) % SCOUTING_INTERVAL == 0:
                 self._scout(frame, follower.pose.moved(*next(self._rounds)))
+                self._before = frame.copy(), follower.pose
         return follower.pose.box(self._body), score, judge.lost
 
     def _scout(self, frame: Bytes, tile: Pose) -> None:
@@ -83,8 +86,6 @@ class Pursuit:
         if hint < _ROUGH * self._needed():
             return None
         match = self._inspect(frame, place)
-        if age < LEAP_FRAMES and math.hypot(*self._last_seen.offset_of(match.pose)) > LEAP:
-            self._rival_score = max(self._rival_score, match.score * (match.score < CERTAIN))
         if match.score < self._needed():
             return None
         # A poor fit would be learnt and kept, and a part may pass for the whole at another size.
@@ -92,7 +93,18 @@ class Pursuit:
         for _ in range(_POLISHING):
             match = max(match, self._inspect(frame, place), key=lambda one: one.score)
             place = match.pose
-        return match
+        if not self._was_there_before(match):
+            return match
+        if age < FIRST_FRAMES:  # Later on it may have moved, and then only its score gives it away.
+            self._rival_score = max(self._rival_score, match.score)
+        return None
+
+    def _was_there_before(self, match: Match) -> bool:
+        """Whether much the same was in that place while the object was still seen elsewhere."""
+        frame, pose = self._before
+        earlier = self._inspect(frame, match.pose)
+        apart = math.hypot(*pose.offset_of(earlier.pose)) > SIDE
+        return apart and earlier.score > ALIKE * match.score
 
     def _inspect(self, frame: Bytes, place: Pose) -> Match:
         """The judge's match near a place, at the size that suits it best."""

@@ -32,7 +32,7 @@ class Sweep:
         best = merits.argmax()
         row, column = divmod(int(best), merits.shape[1])
         place = tile.moved(float(field.across[column]), float(field.down[row]))
-        return memory.appearance.score(field.codes(best[None])[0]), place
+        return memory.appearance.score(field.codes(np.array([best]))[0]), place
 
     def rivals_in(self, frame: Bytes, tile: Pose, memory: Memory, object_: Pose) -> Bytes:
         """The codes of the tile's windows that look most like the object, but lie off it."""

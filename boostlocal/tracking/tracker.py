@@ -73,7 +73,7 @@ class Tracker:
     latest : Sighting
         The result of the last update; at first, the given box.
 
-    One tracker serves one thread at a time. It keeps no reference to a frame.
+    One tracker serves one thread at a time. The caller may reuse or draw on a frame afterwards.
     """
 
     def __init__(

@@ -112,6 +112,27 @@ def test_a_hidden_object_is_reported_lost_and_found_elsewhere(grey, seed, back):
 
 
 @grey_and_colour
+def test_an_object_that_jumps_and_turns_a_little_is_found_at_once(grey):
+    scene, there = Scene(grey=grey), (170, 90, 40, 36)
+    tracker = Tracker(scene.frame(BOX), BOX)
+    assert_followed([tracker.update(scene.frame(there, angle=10))], [BOX, there], 0.7)
+
+
+def test_a_twin_that_was_always_in_view_is_not_taken_for_the_hidden_object():
+    scene, twin = Scene(), (160, 100, 40, 36)
+
+    def frame(*boxes):
+        pixels = scene.frame(twin, *boxes)
+        pixels[100:112, 160:200] = 90  # The twin differs a little.
+        return pixels
+
+    tracker = Tracker(frame(BOX), BOX)
+    assert not any(tracker.update(frame(BOX)).lost for _ in range(8))
+    assert all(tracker.update(frame()).lost for _ in range(10))
+    assert_followed([tracker.update(frame(BOX)) for _ in range(4)][2:], [BOX] * 3)
+
+
+@grey_and_colour
 def test_an_object_that_leaves_the_frame_is_lost_until_it_returns(grey):
     scene = Scene(grey=grey)
     lefts = [*range(160, 300, 4), *range(300, 150, -4)]
