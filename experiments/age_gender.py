@@ -34,7 +34,6 @@ def rows() -> Iterator[list[object]]:
         ("Gender", BoostedClassifier(FEATURES, n_threads=1), genders),
         ("Gender", BoostedClassifier(FEATURES, criterion="geb", n_threads=1), genders),
         ("Age", BoostedRegressor(FEATURES, n_threads=1), ages),
-        ("Age", BoostedRegressor(FEATURES, criterion="geb", n_threads=1), ages),
     ]
     for task, estimator, targets in tasks:
         guesses, fits, predictions, kinds = np.empty(len(targets), object), [], [], Counter()

@@ -26,7 +26,7 @@ from boostlocal.plugin.methods import split_names
 
 USUAL_FEATURES = ("sift", "hog", "gabor", "lbp-histogram")
 
-_PIXELS_AT_ONCE = 1 << 19
+_PIXELS_AT_ONCE = 1 << 18
 
 
 class _Numbers(msgspec.Struct):

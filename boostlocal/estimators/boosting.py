@@ -68,14 +68,14 @@ class Recruiter:
             targets = booster.weigh(scores, labels)
             weights = targets.weights * priors
             targets = targets._replace(weights=weights / weights.sum())
-            # The expected training error. The counted one is zero after a dozen rounds.
+            # Half of the expected errors are false positives. A count of them would soon be zero.
             error = float(priors @ sigmoid(-2 * scores * labels))
             weak, outputs, _ = Round(
                 self.method,
                 samples,
                 Problem(labels, targets, booster, smoothing, self.shrinkage),
                 context,
-                false_positive_rate=error,
+                false_positive_rate=error / 2,
                 effort=_USUAL_EFFORT * self.effort,
                 threads=self.threads,
                 local_searches=int(self.effort > 1),
