@@ -19,7 +19,7 @@ from outline_scores import Hit, Scene, correct_detections, mean_outline, mean_sc
 
 import boostlocal
 
-CAR_FEATURES = ("blb,des", "blb,def", "des")
+CAR_FEATURES = ("blb,des", "blb,def")
 CAR_SETTINGS = {"window": (76, 44), "views": 1, "steps": 256, "samples": 3000, "mining": 0.1}
 SHAPE_SETTINGS = {"features": "blb,des", "views": 1, "steps": 320, "samples": 2000, "mining": 0.05}
 SHAPE_WINDOWS = {"star": (56, 56), "bottle": (40, 72), "swan": (60, 52)}

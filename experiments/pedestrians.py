@@ -43,9 +43,9 @@ HEAD = inria.GEOMETRY | {
 }
 _RICH = "hog,lbp-histogram,cohog,cohaar,covariance"
 # Features, mapping and steps between two searches for negatives. The cheap ones come first.
-TAIL = [("hog,lbp-histogram", "chm", 40), *[(_RICH, None, 64)] * 2]
+TAIL = [("hog,lbp-histogram", "chm", 40), (_RICH, None, 64), (_RICH, None, 24)]
 MINING_SCAN = Scan(step=3, scale_factor=HEAD["scale_factor"])
-FINAL_SCAN = Scan(step=4, scale_factor=HEAD["scale_factor"], overhang=0.12)
+FINAL_SCAN = Scan(step=4, scale_factor=1.18, overhang=0.12)
 _EFFORT = 0.25
 _COPIES = 4
 _FIRST_NEGATIVES, _MORE_NEGATIVES = 10_000, 3000
@@ -85,7 +85,8 @@ def with_tail(head: Model, split: inria.Split, rng: np.random.Generator, threads
         weaks += [weak for weak, _ in islice(rounds, steps)]
         cascade = pacer.cascade(weaks)
         del samples, rounds
-    record = {**head.training, "step": FINAL_SCAN.step, "tail": TAIL}
+    scan = {"step": FINAL_SCAN.step, "scale_factor": FINAL_SCAN.scale_factor}
+    record = {**head.training, **scan, "tail": TAIL}
     return Model((pacer.cascade(_cheapest_first(weaks)),), FINAL_SCAN, training=record)
 
 

@@ -61,7 +61,7 @@ def outlines(
     """An outline for each of the detections that this model made in this image.
 
     `snap` is the share, from 0 to 1, that the image's own colour gradients have in placing the
-    boundary. The contour map has the rest.
+    boundary of an object with inner edges. The contour map has the rest.
     """
     _check(model, found, snap)
     channels = read_channels(image, colour=True)

@@ -13,8 +13,8 @@ _JUMPS = np.arange(-5, 6)  # Between the radii of neighbouring rays.
 _EVIDENCE_WEIGHT = 5.0
 _STRAY_COST = 10.0  # Of the squared distance from the ellipse.
 _JUMP_COSTS = (0.03, 0.12)  # Of a squared jump, for a free and for a held curve.
-_REACH = 0.04  # Of the box's diagonal: a curve accounts for the ridges this near it.
-_DOUBTFUL_SHARES = (0.8, 0.92)
+_REACH = 0.04  # Of the box's diagonal: ridges this near a curve are on it.
+_DOUBTFUL_SHARES = (0.07, 0.11)
 
 _RIM = unit_vectors(np.arange(_RAYS) * 2 * math.pi / _RAYS)
 _SOURCES = (np.arange(len(_RADII))[:, None] + _JUMPS).clip(0, len(_RADII) - 1)
@@ -48,7 +48,7 @@ class Tracer:
 
     def __init__(self, box: Floats) -> None:
         self._points = box[:2] + box[2:] / 2 * (1 + _RIM[:, None] * _RADII[:, None])
-        self._reach = _REACH * math.sqrt((box[2:] ** 2).sum())
+        self._box, self._reach = box, _REACH * math.sqrt((box[2:] ** 2).sum())
         starts, ends = np.roll(self._points, 1, axis=0)[:, _SOURCES], self._points[:, :, None]
         self._directions = direction_of(ends - starts)
         self._middles = np.floor((starts + ends) / 2).astype(int)
@@ -61,29 +61,30 @@ class Tracer:
         return gains / np.maximum(gains.max(axis=(1, 2), keepdims=True), 1e-6)
 
     def trace(self, contours: Array, gradients: Array, snap: float) -> Floats:
-        """The corners (rays, 2) of the best curve, from two directed maps. `snap` mixes them.
+        """The corners (rays, 2) of the best curve, from two directed maps.
 
-        A curve that accounts for nearly all of the contours may cut into the box as it likes.
-        Otherwise the object has inner edges, which a free curve would follow, so it is held out.
+        A curve with next to no contours inside it may cut into the box as it likes. Otherwise the
+        object has inner edges, which a free curve would follow, so it is held out, and `snap` of
+        its evidence comes from the gradients.
         """
         # Roots keep a few strong lines from outweighing a whole faint one.
-        matched, seen = (
-            self._gains_in(np.sqrt(np.sqrt(contours))),
-            self._gains_in(np.sqrt(gradients)),
-        )
-        free = self._best_curve(matched * (1 - snap + snap * seen), 0.0)
-        hold = float(np.interp(self._share_near(free, contours), _DOUBTFUL_SHARES, (1, 0)))
+        matched = self._gains_in(np.sqrt(np.sqrt(contours)))
+        free = self._best_curve(matched, 0.0)
+        hold = float(np.interp(self._inner_share(free, contours), _DOUBTFUL_SHARES, (0, 1)))
         if not hold:
             return free
-        trusted = hold + (1 - hold) * matched
-        return self._best_curve((1 - snap) * matched + snap * seen * trusted, hold)
+        seen = self._gains_in(np.sqrt(gradients))
+        return self._best_curve(matched + hold * snap * (seen - matched), hold)
 
-    def _share_near(self, curve: Floats, contours: Array) -> float:
+    def _inner_share(self, curve: Floats, contours: Array) -> float:
+        """Of the ridges on or inside the curve, the share that is well inside."""
         ridges = ridges_of(contours)
-        x, y = centres_of(ridges).T[..., None]
-        near = ((x - curve[:, 0]) ** 2 + (y - curve[:, 1]) ** 2).min(axis=1) <= self._reach**2
-        energies = contours.sum(axis=0, dtype=np.float64)[ridges] ** 2
-        return energies[near].sum() / max(energies.sum(), 1e-30)
+        points, strengths = centres_of(ridges), contours.sum(axis=0, dtype=np.float64)[ridges]
+        near = ((points[:, None] - curve) ** 2).sum(axis=2).min(axis=1) <= self._reach**2
+        own, limits = ((p - self._box[:2]) / self._box[2:] * 2 - 1 for p in (points, curve))
+        rays = (own[:, None] * _RIM).sum(axis=2).argmax(axis=1)
+        inside = (own**2).sum(axis=1) < (limits[rays] ** 2).sum(axis=1)
+        return strengths[inside & ~near].sum() / max(strengths[inside | near].sum(), 1e-30)
 
     def _best_curve(self, gains: Array, hold: float) -> Floats:
         """Dynamic programming over the rays. `hold` is from 0, for a free curve, to 1."""

@@ -22,6 +22,7 @@ from boostlocal.plugin import (
 )
 
 _SMOOTHING = 8.0  # In samples.
+_ENOUGH_HELD_OUT = 10  # Of each answer.
 _USUAL_EFFORT = 0.2  # Many quick rounds generalise better here than few thorough ones.
 
 
@@ -87,7 +88,8 @@ class Recruiter:
 def calibrated(weaks: Sequence[Weak], held_out: Batch, answers: Array, share: float) -> Committee:
     """Platt's scaling on samples that were not learnt from; `share` of all answers are yes.
 
-    Boosting is far too sure of itself. Without held-out samples of both kinds, it stays so.
+    Boosting is far too sure of itself. But a few samples could mislead, or even turn the answers
+    round, so they count only in part.
     """
     prior = float(np.log(share / (1 - share)))
     yes, no = int(answers.sum()), int((~answers).sum())
@@ -101,7 +103,9 @@ def calibrated(weaks: Sequence[Weak], held_out: Batch, answers: Array, share: fl
         np.repeat([1, 0], len(scores)),
         np.concatenate([weights * soft, weights * (1 - soft)]),
     )
-    return Committee(tuple(weaks), float(fitted.coef_[0, 0]), float(fitted.intercept_[0]))
+    trust = min(min(yes, no) / _ENOUGH_HELD_OUT, 1)
+    scale = trust * max(float(fitted.coef_[0, 0]), 0) + 1 - trust
+    return Committee(tuple(weaks), scale, trust * float(fitted.intercept_[0]) + (1 - trust) * prior)
 
 
 def sigmoid(log_odds: Floats) -> Floats:

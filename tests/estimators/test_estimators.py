@@ -98,7 +98,7 @@ def test_the_regressor_copes_with_ties_and_with_any_scale(targets):
     ],
 )
 def test_the_detectors_plugins_serve_both_estimators(options, fresh):
-    fresh.set_params(steps=10, **options).fit(CROPS, KINDS == 0)
+    fresh.set_params(steps=25, **options).fit(CROPS, KINDS == 0)
     restored = pickle.loads(pickle.dumps(fresh))
     assert np.mean((restored.predict(stripes(45 * KINDS, seed=5)) > 0.5) == (KINDS == 0)) > 0.75
 
@@ -112,6 +112,14 @@ def test_colour_is_used_when_the_crops_have_it():
 
 def test_one_crop_of_each_class_is_enough():
     assert BoostedClassifier(steps=5).fit(CROPS[:3], LABELS[:3]).score(CROPS[:3], LABELS[:3]) == 1
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_two_misleading_held_out_crops_cannot_turn_the_answers_round(seed):
+    labels = np.arange(20) % 2
+    crops = stripes(90 * np.where(np.arange(20) < 6, 1 - labels, labels))
+    model = BoostedClassifier("hog", steps=4, random_state=seed).fit(crops, labels)
+    assert model.score(crops, labels) >= 0.65
 
 
 def test_large_crops_are_shrunk():
