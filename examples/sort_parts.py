@@ -1,6 +1,6 @@
 """Sorts generated washers into good and cracked, and measures their holes.
 
-It needs scikit-learn: pip install 'boostlocal[estimators]'
+It needs scikit-learn: pip install scikit-learn
 """
 
 import numpy as np

@@ -9,12 +9,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from boostlocal.core import _tallies
 from boostlocal.core.arrays import Bytes, Floats
-from boostlocal.detection.cover import cover, cut_patches
+from boostlocal.detection.cover import cover
 from boostlocal.detection.pyramid import Hits, Plan
 from boostlocal.model import Cascade
 from boostlocal.plugin import Evaluator, Plane, Windows, evaluator_of
-
-__all__ = ["Tail", "cut_patches"]
 
 _LONGEST_BLOCK = 128
 _OUTPUTS_OF_A_CALL = 6000

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 if find_spec("sklearn") is None:
     raise ImportError(
         "BoostedClassifier and BoostedRegressor need scikit-learn; "
-        "install it with: pip install 'boostlocal[estimators]'"
+        "install it with: pip install scikit-learn"
     )
 
 from boostlocal.estimators.classifier import BoostedClassifier

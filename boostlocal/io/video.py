@@ -113,7 +113,7 @@ def _pyav() -> Any:
         return import_module("av")
     except ImportError as error:
         raise ImportError(
-            "video files need PyAV: run `pip install 'boostlocal[video]'`. "
+            "video files need PyAV: run `pip install av`, which is the extra `video`. "
             "A folder of frames can be read without it."
         ) from error
 

@@ -242,4 +242,4 @@ def test_crops_of_another_size_are_refused_at_prediction(either):
 def test_without_scikit_learn_the_import_says_what_to_install():
     code = "import sys; sys.modules['sklearn'] = None; import boostlocal.estimators"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert "pip install 'boostlocal[estimators]'" in result.stderr
+    assert "pip install scikit-learn" in result.stderr

@@ -47,7 +47,7 @@ def test_a_folder_gives_a_row_for_every_frame_even_without_pyav(folder, monkeypa
     assert overlap(box, BOXES[-1]) > 0.8
     drawn = track(folder, "--draw", folder / "out.mp4")
     assert (drawn.exit_code, drawn.stdout) == (1, "")
-    assert "boostlocal[video]" in drawn.stderr
+    assert "pip install av" in drawn.stderr
 
 
 def test_a_video_gives_a_table_and_a_drawn_copy(video, tmp_path):

@@ -126,5 +126,5 @@ def test_without_pyav_folders_work_and_videos_say_what_to_install(tmp_path, monk
     Image.fromarray(numbered(1)).save(tmp_path / "1.png")
     monkeypatch.setitem(sys.modules, "av", None)
     assert numbers_of(read_frames(tmp_path)) == [1]
-    with pytest.raises(ImportError, match=r"boostlocal\[video\]"):
+    with pytest.raises(ImportError, match="pip install av"):
         next(read_frames(path))
