@@ -3,23 +3,27 @@
 import os
 import signal
 import socket
-import sys
 
 import pytest
 from builders import QUICK, assert_same, signs
 from PIL import Image
 
 import boostlocal
-from boostlocal.detection import workers
 from boostlocal.io import model_file
 
 distributed = pytest.importorskip("distributed")
 
+QUIET_LOOPBACK = {
+    "host": "127.0.0.1",
+    "silence_logs": 50,
+    "dashboard_address": "127.0.0.1:0",
+    "scheduler_kwargs": {"dashboard": False},
+}
+
 
 @pytest.fixture(scope="module")
 def cluster():
-    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
-    with distributed.LocalCluster(host="127.0.0.1", silence_logs=50, **options) as started:
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **QUIET_LOOPBACK) as started:
         yield started
 
 
@@ -49,32 +53,58 @@ def test_mining_on_a_cluster_gives_the_same_model(cluster):
     assert model_file.encode(shared.model) == model_file.encode(alone.model)
 
 
-class Fatal(os.PathLike):
-    """A path that kills the first process that opens it."""
+def fatal_path(path, deaths):
+    """A path that kills the first processes that open it. A local class is pickled by value."""
 
-    def __init__(self, path):
-        self.path, self.mark = path, path.with_suffix(".killed")
+    class Fatal(os.PathLike):
+        def __fspath__(self):
+            dead = len(list(path.parent.glob("*.killed")))
+            if dead < deaths:
+                path.with_name(f"{dead}.killed").touch()
+                os.kill(os.getpid(), signal.SIGKILL)
+            return str(path)
 
-    def __fspath__(self):
-        if not self.mark.exists():
-            self.mark.touch()
-            os.kill(os.getpid(), signal.SIGKILL)
-        return str(self.path)
+    return Fatal()
 
 
 @pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs SIGKILL")
 def test_results_are_the_same_when_a_worker_is_killed_midway(face, paths, cluster):
-    pytest.importorskip("cloudpickle").register_pickle_by_value(sys.modules[__name__])
-    fatal = Fatal(paths[20])
-    sent = [*paths[:20], fatal, *paths[21:]]
+    sent = [*paths[:20], fatal_path(paths[20], deaths=1), *paths[21:]]
     results = list(face.detect_many(sent, scheduler=cluster.scheduler_address))
-    assert fatal.mark.exists()
+    assert paths[20].with_name("0.killed").exists()
     for path, found in zip(paths, results, strict=True):
         assert_same(found, face.detect(path))
 
 
+@pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs SIGKILL")
+def test_a_task_that_kills_every_worker_is_an_error(face, paths, cluster):
+    with pytest.raises(ConnectionError, match="killed several workers"):
+        list(face.detect_many([fatal_path(paths[0], 99)], scheduler=cluster.scheduler_address))
+
+
+def test_a_package_that_the_workers_lack_is_named(face, cluster):
+    class Foreign(os.PathLike):
+        def __fspath__(self):
+            return "a.jpg"
+
+        def __reduce__(self):
+            return __import__, ("absent_plugin",)
+
+    with pytest.raises(ImportError, match=r"worker .* lacks a package .*absent_plugin"):
+        list(face.detect_many([Foreign()], scheduler=cluster.scheduler_address))
+
+
+def test_a_scheduler_without_workers_is_named(face, paths, monkeypatch):
+    monkeypatch.setattr("boostlocal.detection.cluster.WORKER_SECONDS", 0.3)
+    with (
+        distributed.LocalCluster(n_workers=0, **QUIET_LOOPBACK) as empty,
+        pytest.raises(ConnectionError, match="no worker of the scheduler"),
+    ):
+        list(face.detect_many(paths, scheduler=empty.scheduler_address))
+
+
 def test_a_scheduler_that_does_not_answer_is_named(face, paths, monkeypatch):
-    monkeypatch.setattr(workers, "CONNECT_SECONDS", 1)
+    monkeypatch.setattr("boostlocal.detection.cluster.CONNECT_SECONDS", 1)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
         with pytest.raises(ConnectionError, match=f"no Dask scheduler answered at {address}"):

@@ -7,7 +7,7 @@ from builders import assert_same, random_cascade, random_detector
 
 import boostlocal
 from boostlocal.core import pixels
-from boostlocal.detection import head, tail
+from boostlocal.detection import cover, head
 from boostlocal.detection.scanner import Scanner
 from boostlocal.model import Model, Scan, Stage
 
@@ -68,7 +68,7 @@ def test_detections_do_not_depend_on_tiling_or_thread_count(kinds, monkeypatch, 
     image = np.random.default_rng(8).integers(0, 256, (330, 520), np.uint8)
     whole = random_detector(kinds=kinds, threshold=0.0).detect(image, threshold=0, n_threads=1)
     monkeypatch.setattr(head, "WORKSPACE_BYTES", 20_000)
-    monkeypatch.setattr(tail, "_PIXELS_AT_ONCE", 50_000)
+    monkeypatch.setattr(cover, "_PIXELS_AT_ONCE", 50_000)
     tiled = random_detector(kinds=kinds, threshold=0.0).detect(image, threshold=0, n_threads=3)
     assert len(whole) > 50
     assert_same(whole, tiled)

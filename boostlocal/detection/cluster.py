@@ -1,0 +1,92 @@
+"""A Dask cluster as a joblib backend.
+
+joblib's own waits for ever for a task that Dask has given up on.
+"""
+
+import asyncio
+import pickle
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any
+
+import joblib
+
+try:
+    import cloudpickle
+    import distributed
+except ImportError as error:
+    raise ImportError(
+        "a scheduler needs Dask; install it with: pip install 'dask[distributed]'"
+    ) from error
+
+CONNECT_SECONDS = 5
+WORKER_SECONDS = 10
+
+
+class Cluster(joblib.ParallelBackendBase):  # type: ignore[misc]
+    supports_retrieve_callback = True
+
+    def __init__(self, client: Any, address: str) -> None:
+        super().__init__(nesting_level=0)
+        self._client, self._address = client, address
+        self.threads = max(sum(client.nthreads().values()), 1)
+
+    def effective_n_jobs(self, n_jobs: int) -> int:
+        return n_jobs
+
+    def submit(self, func: Callable[[], Any], callback: Callable[[Any], None]) -> Any:
+        # A worker that fails to unpickle a task dies. Inside the task, that is a plain error.
+        future = self._client.submit(
+            lambda packed: pickle.loads(packed)(), cloudpickle.dumps(func), pure=False
+        )
+        future.add_done_callback(callback)
+        return future
+
+    def retrieve_result_callback(self, future: Any) -> Any:
+        try:
+            return future.result()
+        except ImportError as error:
+            raise ImportError(
+                f"a worker of {self._address} lacks a package ({error}); "
+                "install boostlocal and the model's plugins on every worker"
+            ) from error
+        except distributed.KilledWorker as error:
+            raise ConnectionError(
+                f"one task killed several workers of {self._address}; "
+                "see their logs, and whether they have enough memory"
+            ) from error
+        except CancelledError as error:
+            raise ConnectionError(f"the scheduler at {self._address} stopped answering") from error
+
+
+@contextmanager
+def connected(address: str) -> Iterator[Cluster]:
+    with _client_of(address) as client:
+        try:
+            if not client.nthreads():  # A task wakes a cluster that scales on demand.
+                client.submit(int, pure=False).result(WORKER_SECONDS)
+        except TimeoutError as error:
+            raise ConnectionError(
+                f"no worker of the scheduler at {address} took a task within {WORKER_SECONDS} "
+                f"seconds; start one with `dask worker {address}`"
+            ) from error
+        yield Cluster(client, address)
+
+
+def _client_of(address: str) -> Any:
+    async def greet() -> None:
+        channel = await asyncio.wait_for(distributed.connect(address), CONNECT_SECONDS)
+        await channel.close()
+
+    try:
+        # Dask's own timeout does not cover a peer that accepts and then stays silent. The thread
+        # is for callers, such as notebooks, whose own event loop is running.
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(asyncio.run, greet()).result()
+        return distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise ConnectionError(
+            f"no Dask scheduler answered at {address} within {CONNECT_SECONDS} seconds; "
+            "check the address, and that `dask scheduler` runs there"
+        ) from error
