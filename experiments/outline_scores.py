@@ -69,27 +69,30 @@ def mean_outline(scenes: Sequence[Scene]) -> Floats:
     return (border[::4, ::-1] - 0.5) / _GRID
 
 
-def sheet_of(detector: Detector, hits: Sequence[Hit]) -> Image.Image:
+def sheet_of(detector: Detector, hits: Sequence[Hit], photos: bool) -> Image.Image:
     """Four outlines above their contour maps: the best, two at the terciles, and the worst."""
     outlines = [detector.outlines(hit.image, hit.found)[0] for hit in hits]
     scores = [boundary_score(o.boundary, h.truth) for o, h in zip(outlines, hits, strict=True)]
     order = np.argsort(-np.mean(scores, axis=1))
     sheet = Image.new("RGB", (4 * _TILE[0], 2 * _TILE[1]))
     for column, row in enumerate(order[np.linspace(0, len(order) - 1, 4).astype(int)]):
-        for top, part in zip((0, _TILE[1]), _views_of(hits[row], outlines[row]), strict=True):
+        views = _views_of(hits[row], outlines[row], photos)
+        for top, part in zip((0, _TILE[1]), views, strict=True):
             sheet.paste(ImageOps.pad(part, _TILE), (column * _TILE[0], top))
         caption = "coverage {:.2f}, precision {:.2f}".format(*scores[row])
         ImageDraw.Draw(sheet).text((column * _TILE[0] + 4, 2 * _TILE[1] - 14), caption, "yellow")
     return sheet
 
 
-def _views_of(hit: Hit, outline: Outline) -> tuple[Image.Image, Image.Image]:
+def _views_of(hit: Hit, outline: Outline, photos: bool) -> tuple[Image.Image, Image.Image]:
     """What the map covers, with the true outline in green and ours in red, and the map itself."""
     corner, extent = outline.to_image[:, 2], outline.to_image[:, :2] @ outline.ridges.shape[::-1]
     zoom = (_TILE / extent).min()
     size = tuple(np.rint(zoom * extent).astype(int).tolist())
-    photo = Image.fromarray(read_pixels(hit.image)).convert("RGB")
-    picture = photo.crop(np.rint([*corner, *(corner + extent)]).tolist()).resize(size)
+    picture = Image.new("RGB", size, (40, 40, 40))
+    if photos:
+        photo = Image.fromarray(read_pixels(hit.image)).convert("RGB")
+        picture = photo.crop(np.rint([*corner, *(corner + extent)]).tolist()).resize(size)
     for points, colour in ((hit.truth, "lime"), (outline.boundary, "red")):
         ring = zoom * (np.vstack([points, points[:1]]) - corner) - 0.5
         ImageDraw.Draw(picture).line(ring.ravel().tolist(), colour, 2)

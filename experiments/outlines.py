@@ -1,6 +1,6 @@
 """Outlines of the SYSU-Shape cars, and of generated shapes: the tables of docs/outlines.md.
 
-python outlines.py cars|shapes [NAME...] [--models FOLDER] [--pictures FOLDER]
+python outlines.py cars|shapes [NAME...] [--models FOLDER] [--pictures FOLDER [--without-photos]]
 """
 
 import argparse
@@ -94,9 +94,8 @@ def rows_for(
         yield [*lead, method, coverage, precision, (coverage + precision) / 2]
         lead = [""] * len(lead)
     if asked.pictures:
-        sheet_of(detector, hits).save(
-            asked.pictures / f"outlines-{stem}.jpg", quality=80, subsampling=0
-        )
+        sheet = sheet_of(detector, hits, photos=not asked.without_photos)
+        sheet.save(asked.pictures / f"outlines-{stem}.jpg", quality=80, subsampling=0)
 
 
 def car_rows(asked: Any) -> Iterator[list[object]]:
@@ -123,6 +122,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help="lists of features for cars, or shapes")
     parser.add_argument("--models", type=Path, help="keep the models here, and reuse them")
     parser.add_argument("--pictures", type=Path, help="draw the best, middle and worst here")
+    parser.add_argument("--without-photos", action="store_true", help="draw on plain grey")
     asked = parser.parse_args()
     for folder in filter(None, (asked.models, asked.pictures)):
         folder.mkdir(parents=True, exist_ok=True)

@@ -26,11 +26,12 @@ from boostlocal.plugin.outlines import Outlining
 from boostlocal.training.augment import Variety
 from boostlocal.training.mining import USUAL_WORK, Miner
 from boostlocal.training.positives import Positives
-from boostlocal.training.rejection import Rejection
+from boostlocal.training.rejection import Pace, Rejection
 from boostlocal.training.settings import Settings
 from boostlocal.training.views import View
 
 _HELD_OUT_WINDOWS = 4000
+_PACING_WINDOWS = 4000
 _CLUTTER_WINDOWS = 1000
 _LONGEST_PHASE = 64
 _PLAIN_WINDOWS = 1000
@@ -41,6 +42,7 @@ _EARLY_EFFORT = 2
 _OUTLIER_SHARE = 0.01
 _DRY_SHARE = 0.005
 _WEAKS_AT_ONCE = 32
+_ROUNDING = 0.001  # Keeps a score that ties with a threshold above it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +93,7 @@ class Grower:
         """Yield the state after each new stage and each renewal of the negatives."""
         growth = growth or self._first_negatives(self.samples)
         clutter, held_out = self._clutter, self._held_out
-        rejection = self._rejection_after(growth.stages)
+        rejection, pace = self._rejection_after(growth.stages), self._pace_after(growth.stages)
         labelled = self.positives.plain(_PLAIN_WINDOWS)
         facings = [labelled, labelled[..., ::-1]] if self.variety.mirror else [labelled]
         plain = Windows.of_crops(np.concatenate(facings), self.method.halo)
@@ -116,7 +118,8 @@ class Grower:
                     self.threads,
                 )
                 weak, outputs, _ = round_.choose(self._feature_types(growth, context))
-                stage = Stage((weak,), rejection.advance(weak.evaluate(held_out)))
+                wanted = rejection.advance(weak.evaluate(held_out))
+                stage = Stage((weak,), max(wanted, pace.advance(weak.evaluate(self._pacing))))
                 phase.advance(stage, outputs)
                 growth = replace(growth, stages=(*growth.stages, stage))
                 yield growth
@@ -132,9 +135,10 @@ class Grower:
     def finished(self, growth: Growth) -> list[Stage]:
         """The stages, with the thresholds that they will be used with."""
         leeway = self._rejection_after(growth.stages).leeway().tolist()
+        lowest = self._pace_after(growth.stages).thresholds
         return [
-            replace(stage, threshold=round(stage.threshold - extra, 3))
-            for stage, extra in zip(growth.stages, leeway, strict=True)
+            replace(stage, threshold=round(max(stage.threshold - extra, least - _ROUNDING), 3))
+            for stage, extra, least in zip(growth.stages, leeway, lowest, strict=True)
         ]
 
     @cached_property
@@ -145,6 +149,19 @@ class Grower:
     def _held_out(self) -> Samples:
         crops = self.held_out.varied(_HELD_OUT_WINDOWS, self.variety, self._clutter, self._rng(0))
         return Samples(crops, self.method.halo, self.threads)
+
+    @cached_property
+    def _pacing(self) -> Samples:
+        """Random background windows, other than those that are learnt from."""
+        miner = replace(self.miner, seed=(*self.miner.seed, 2**32 - 2))
+        found = miner.mine(self._scanner(()), _PACING_WINDOWS, 1, 0, USUAL_WORK, self.late)
+        return Samples(found.crops, self.method.halo, self.threads)
+
+    def _pace_after(self, stages: Sequence[Stage]) -> Pace:
+        pace = Pace(len(self._pacing), self.settings.recall_loss)
+        for outputs in _outputs_of(stages, self._pacing):
+            pace.advance(outputs)
+        return pace
 
     def _rejection_after(self, stages: Sequence[Stage]) -> Rejection:
         photos, loss = self.held_out.photo_count, self.settings.recall_loss

@@ -85,7 +85,7 @@ class Miner:
     def widest_choice(self) -> float:
         """In labelled photos, the very hardest windows are mostly objects that lack a label."""
         labelled = any(len(photo.xyxy) and not photo.is_crop for photo in self.photos)
-        return 3 if labelled else 30
+        return 8 if labelled else 30
 
     def mine(
         self,

@@ -1,4 +1,4 @@
-"""Sets a soft cascade's rejection thresholds, on positives that it was not trained on."""
+"""Sets a soft cascade's thresholds: by held-out positives, and by a least pace of rejection."""
 
 import math
 
@@ -9,6 +9,10 @@ from boostlocal.core.arrays import Array, Floats
 # Margins below the held-out positives, in standard deviations of their scores.
 _MARGIN_FOR_ONE_PHOTO = 1.5
 _MARGIN_AT_THE_END = 0.7
+
+_PACE = 1.25  # For each step and each unit of allowed loss.
+_PACE_POWER = 1.3
+_LEAST_SHARE = 0.004
 
 
 class Rejection:
@@ -45,3 +49,24 @@ class Rejection:
         """
         depths = np.arange(1, len(self._spreads) + 1) / len(self._spreads)
         return _MARGIN_AT_THE_END * np.sqrt(depths) * self._spreads
+
+
+class Pace:
+    """Follows random background windows, and lets ever fewer of them through.
+
+    Where objects vary much, the worst held-out ones score like background, and thresholds that
+    spared them would pass half of all windows. Such objects could not be reported anyway.
+    """
+
+    def __init__(self, count: int, loss: float) -> None:
+        self.thresholds: list[float] = []
+        self._scores, self._loss = np.zeros(count), loss
+
+    def advance(self, outputs: Array) -> float:
+        """Add one weak classifier's outputs, and give the lowest threshold that may follow it."""
+        self._scores += outputs
+        share = (1 + _PACE * self._loss * (len(self.thresholds) + 1)) ** -_PACE_POWER
+        rejected = int((1 - max(share, _LEAST_SHARE)) * len(self._scores))
+        bar = np.partition(self._scores, rejected)[rejected] if rejected else -math.inf
+        self.thresholds.append(float(bar))
+        return self.thresholds[-1]

@@ -12,7 +12,7 @@ from boostlocal.plugin import Round
 from boostlocal.shapes import scene
 from boostlocal.training import clock
 from boostlocal.training.design import design_for
-from boostlocal.training.rejection import Rejection
+from boostlocal.training.rejection import Pace, Rejection
 from boostlocal.training.settings import Settings
 
 DATA = signs(range(10))
@@ -113,6 +113,22 @@ def test_thresholds_lose_the_allowed_share_of_held_out_positives():
     thresholds = np.array([rejection.advance(row) for row in outputs])
     kept = (outputs.cumsum(axis=0) >= thresholds[:, None]).all(axis=0).mean()
     assert kept == pytest.approx(0.9, abs=0.01)
+
+
+def test_the_pace_passes_ever_fewer_background_windows_unless_no_loss_is_allowed():
+    outputs = np.random.default_rng(0).normal(size=(600, 4000))
+    pace, unhurried = Pace(4000, loss=0.1), Pace(4000, loss=0)
+    thresholds = np.array([pace.advance(row) for row in outputs])
+    passed = (outputs.cumsum(axis=0) >= thresholds[:, None]).mean(axis=1)
+    np.testing.assert_allclose(passed[[7, 71, 599]], [2**-1.3, 10**-1.3, 0.004], atol=5e-4)
+    assert unhurried.advance(outputs[0]) == -np.inf
+
+
+def test_a_cascade_rejects_most_windows_even_if_its_objects_look_like_background():
+    noise = np.random.default_rng(0).integers(0, 256, (12, 90, 90), np.uint8)
+    data = boostlocal.Dataset.from_arrays(noise, [[(30, 30, 60, 60)]] * 12)
+    detector = boostlocal.train(data, **QUICK | {"steps": 40})
+    assert detector.model.cascades[0].survival[-1, 1] < 0.15
 
 
 def interrupt_after(rounds, monkeypatch):
