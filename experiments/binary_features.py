@@ -1,20 +1,28 @@
 """Chapter 3.1 of the thesis: LBP, LAB and BLB, with and without the structure penalty.
 
-Each gets the same budget on UIUC cars. Convergence is the share of the windows of held-out
-backgrounds that are still alive after some steps; every cascade gives up the same share of
-held-out cars by then.
+Each gets the same budget on UIUC cars. Convergence shows in the cascades cut short.
 """
 
 import argparse
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from cars import equal_error_rates, train_cars
 from common import print_table
 
+from boostlocal import Detector
+
 FEATURES = {"LBP": "lbp,lbp-16-1,lbp-16-2", "LAB": "lab", "BLB": "blb"}
-BUDGET = {"steps": 128, "samples": 4000, "mining": 0.2}
-STEPS = (8, 32, 128)
+BUDGET = {"steps": 128, "samples": 4000, "mining": 0.1}
+STEPS = (16, 48, 128)
+
+
+def cut_short(detector: Detector, steps: int) -> Detector:
+    (cascade,) = detector.model.cascades
+    stages = cascade.stages[:steps]
+    short = replace(cascade, stages=stages, floor=stages[-1].threshold, survival=None)
+    return Detector(replace(detector.model, cascades=(short,)))
 
 
 def rows(seeds: int) -> Iterator[list[object]]:
@@ -24,13 +32,12 @@ def rows(seeds: int) -> Iterator[list[object]]:
                 train_cars(features=features, criterion=criterion, seed=seed, **BUDGET)
                 for seed in range(seeds)
             ]
-            alive = [np.interp(STEPS, *d.model.cascades[0].survival.T) for d in detectors]
-            rates = np.median([equal_error_rates(d) for d in detectors], axis=0).tolist()
-            yield [name, penalty, *rates, *(f"{share:.2%}" for share in np.median(alive, axis=0))]
+            rates = [[equal_error_rates(cut_short(d, n)) for d in detectors] for n in STEPS]
+            yield [name, penalty, *np.mean(rates, axis=(1, 2)).tolist()]
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=3)
-    header = ["Feature", "Penalty", "Single scale", "Multi-scale"]
-    print_table(header + [f"Alive after {n}" for n in STEPS], rows(parser.parse_args().seeds))
+    parser.add_argument("--seeds", type=int, default=2)
+    header = ["Feature", "Penalty", *(f"After {n} steps" for n in STEPS)]
+    print_table(header, rows(parser.parse_args().seeds))

@@ -12,7 +12,8 @@ from boostlocal.core.arrays import Array, Bytes, Floats, Size
 from boostlocal.detection.contour_maps import ZOOM, ContourMapper
 from boostlocal.detection.detections import Detections
 from boostlocal.detection.directions import gradient_map, unit_vectors
-from boostlocal.detection.thinning import Tracer, centres_of, ridges_of
+from boostlocal.detection.thinning import centres_of, ridges_of
+from boostlocal.detection.tracing import Tracer
 from boostlocal.io.images import ImageLike, read_channels
 from boostlocal.model import Cascade, Model
 from boostlocal.plugin import Outlining, Windows

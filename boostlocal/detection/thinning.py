@@ -1,23 +1,10 @@
-"""Two ways from a directed map to lines one point wide: its ridges, and its best closed curve."""
-
-import math
+"""Thins a directed map to its ridges."""
 
 import numpy as np
 
 from boostlocal.core.arrays import Array, Floats
-from boostlocal.detection.directions import DIRECTIONS, direction_of, unit_vectors
+from boostlocal.detection.directions import DIRECTIONS
 
-_RAYS = 96
-_RADII = np.arange(12, 60) / 40  # 1 is the ellipse that fills the box.
-_JUMPS = np.arange(-5, 6)  # Between the radii of neighbouring rays.
-_EVIDENCE_WEIGHT = 5.0
-_STRAY_COST = 10.0  # Of the squared distance from the ellipse.
-_JUMP_COSTS = (0.03, 0.12)  # Of a squared jump, for a free and for a held curve.
-_REACH = 0.04  # Of the box's diagonal: ridges this near a curve are on it.
-_DOUBTFUL_SHARES = (0.07, 0.11)
-
-_RIM = unit_vectors(np.arange(_RAYS) * 2 * math.pi / _RAYS)
-_SOURCES = (np.arange(len(_RADII))[:, None] + _JUMPS).clip(0, len(_RADII) - 1)
 _NORMALS = ((0, 1), (-1, 1), (1, 0), (1, 1))
 
 
@@ -37,68 +24,3 @@ def ridges_of(directed: Array) -> Array:
 def centres_of(mask: Array) -> Floats:
     """The (x, y) of the middle of each pixel that is set."""
     return np.argwhere(mask)[:, ::-1].astype(np.float64) + 0.5
-
-
-class Tracer:
-    """Finds closed curves around one box (x, y, width, height) in maps.
-
-    A curve crosses each ray from the box's centre once. It gains by the evidence along it, and
-    pays for jumps and for straying from the ellipse that fills the box.
-    """
-
-    def __init__(self, box: Floats) -> None:
-        self._points = box[:2] + box[2:] / 2 * (1 + _RIM[:, None] * _RADII[:, None])
-        self._box, self._reach = box, _REACH * math.sqrt((box[2:] ** 2).sum())
-        starts, ends = np.roll(self._points, 1, axis=0)[:, _SOURCES], self._points[:, :, None]
-        self._directions = direction_of(ends - starts)
-        self._middles = np.floor((starts + ends) / 2).astype(int)
-
-    def _gains_in(self, directed: Array) -> Array:
-        """The evidence for each step (rays, radii, jumps), as a share of the best on its ray."""
-        (x, y), (_, height, width) = np.moveaxis(self._middles, -1, 0), directed.shape
-        gains = directed[self._directions, y.clip(0, height - 1), x.clip(0, width - 1)]
-        gains *= (x >= 0) & (x < width) & (y >= 0) & (y < height)
-        return gains / np.maximum(gains.max(axis=(1, 2), keepdims=True), 1e-6)
-
-    def trace(self, contours: Array, gradients: Array, snap: float) -> Floats:
-        """The corners (rays, 2) of the best curve, from two directed maps.
-
-        A curve with next to no contours inside it may cut into the box as it likes. Otherwise the
-        object has inner edges, which a free curve would follow, so it is held out, and `snap` of
-        its evidence comes from the gradients.
-        """
-        # Roots keep a few strong lines from outweighing a whole faint one.
-        matched = self._gains_in(np.sqrt(np.sqrt(contours)))
-        free = self._best_curve(matched, 0.0)
-        hold = float(np.interp(self._inner_share(free, contours), _DOUBTFUL_SHARES, (0, 1)))
-        if not hold:
-            return free
-        seen = self._gains_in(np.sqrt(gradients))
-        return self._best_curve(matched + hold * snap * (seen - matched), hold)
-
-    def _inner_share(self, curve: Floats, contours: Array) -> float:
-        """Of the ridges on or inside the curve, the share that is well inside."""
-        ridges = ridges_of(contours)
-        points, strengths = centres_of(ridges), contours.sum(axis=0, dtype=np.float64)[ridges]
-        near = ((points[:, None] - curve) ** 2).sum(axis=2).min(axis=1) <= self._reach**2
-        own, limits = ((p - self._box[:2]) / self._box[2:] * 2 - 1 for p in (points, curve))
-        rays = (own[:, None] * _RIM).sum(axis=2).argmax(axis=1)
-        inside = (own**2).sum(axis=1) < (limits[rays] ** 2).sum(axis=1)
-        return strengths[inside & ~near].sum() / max(strengths[inside | near].sum(), 1e-30)
-
-    def _best_curve(self, gains: Array, hold: float) -> Floats:
-        """Dynamic programming over the rays. `hold` is from 0, for a free curve, to 1."""
-        strays = _STRAY_COST * np.where(_RADII < 1, hold, 1) * (_RADII - 1) ** 2
-        jumps = np.interp(hold, (0, 1), _JUMP_COSTS) * _JUMPS**2
-        worths, radii = _EVIDENCE_WEIGHT * gains - strays[:, None] - jumps, np.arange(len(_RADII))
-        totals, came_from = np.zeros(len(radii)), []
-        # Of two laps, the middle one has forgotten where they began and ended, so it closes.
-        for ray in range(-_RAYS // 2, _RAYS + _RAYS // 2):
-            options = totals[_SOURCES] + worths[ray % _RAYS]
-            best = options.argmax(axis=1)
-            totals = options[radii, best]
-            came_from.append(_SOURCES[radii, best])
-        path = [totals.argmax()]
-        for sources in came_from[:0:-1]:
-            path.append(sources[path[-1]])
-        return self._points[np.arange(_RAYS), path[::-1][_RAYS // 2 : -_RAYS // 2]]

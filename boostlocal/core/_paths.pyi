@@ -1,0 +1,3 @@
+from boostlocal.core.arrays import Array
+
+def spread(tolls: Array, moves: Array, totals: Array, came_by: Array) -> None: ...

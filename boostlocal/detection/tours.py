@@ -1,0 +1,74 @@
+"""A closed curve of any shape through a directed map: the cheapest tour of a box's four sides."""
+
+import math
+
+import numpy as np
+
+from boostlocal.core import _paths
+from boostlocal.core.arrays import Array, Floats
+from boostlocal.detection.directions import blurred, direction_of
+
+_STEPS = np.array([(x, y) for x in range(-2, 3) for y in range(-2, 3) if math.gcd(x, y) == 1])
+_LENGTHS = np.rint(12 * np.sqrt((_STEPS**2).sum(axis=1)))
+MOVES = np.column_stack([_STEPS, direction_of(_STEPS), _LENGTHS]).astype(np.int32)
+
+_LEAST_TOLL = 16
+_FAINT = 0.02  # A line of this share of the strongest halves the toll of open ground.
+_WALL_TOLL = 20_000
+_SIDE_COST = 500_000  # Of a squared gap to a side, in the box's size, for each pixel of that size.
+_SIDE_SLACK, _WIDEST_GAP = 0.04, 0.3
+_HEART_BLURS = 40
+_LONGEST_SPUR = 20
+# A leg leads from the top, right, bottom or left side to the next. Its wall points away from both.
+_WALLS = ((-1, 1), (-1, -1), (1, -1), (1, 1))
+
+
+def tour_of(directed: Array, box: Floats) -> Floats:
+    """The corners of a curve that keeps to strong lines, and touches each side of the box.
+
+    Going out and back along one line would be cheapest, so walls make it circle the object.
+    """
+    strength = directed.max(axis=0)
+    evidence = np.minimum(directed / max(np.quantile(strength, 0.99, method="lower"), 1e-30), 1)
+    tolls = (_LEAST_TOLL * (1 + _FAINT) / (_FAINT + evidence)).astype(np.int32)
+    y, x = np.indices(strength.shape) + 0.5
+    size = math.sqrt(box[2] * box[3])
+    gaps = np.array([y - box[1], box[0] + box[2] - x, box[1] + box[3] - y, x - box[0]])
+    gaps = (gaps / size + _SIDE_SLACK).clip(0, _WIDEST_GAP)
+    fines = (_SIDE_COST * size * gaps**2).astype(np.int32)
+    heart = _heart_of(evidence.max(axis=0))
+    across, down = x - heart[0], y - heart[1]
+    walls = [(abs(a * across - b * down) <= 2) & (a * across + b * down >= 0) for a, b in _WALLS]
+
+    # Of two laps, the middle one has forgotten where they began and ended, so it closes.
+    totals, legs = fines[0].copy(), []
+    for leg in range(8):
+        legs.append(np.full(totals.shape, -1, np.int8))
+        walled = np.where(walls[leg % 4], np.int32(_WALL_TOLL), tolls)
+        _paths.spread(walled, MOVES, totals, legs[-1])
+        totals += fines[(leg + 1) % 4] - totals.min()
+    place, corners = np.array(divmod(totals.argmin(), totals.shape[1])[::-1]), []
+    for leg in range(7, 1, -1):
+        while (move := legs[leg][place[1], place[0]]) >= 0:
+            place = place - _STEPS[move]
+            corners += [place] * (leg < 6)
+    return _without_spurs(np.reshape(corners[::-1], (-1, 2))) + 0.5
+
+
+def _without_spurs(ring: Array) -> Array:
+    """Drop the short trips out and back by which a curve reaches a side that the object misses."""
+    kept = np.ones(len(ring), bool)
+    for span in range(2, min(_LONGEST_SPUR, len(ring) // 4)):
+        returns = (ring == np.roll(ring, -span, axis=0)).all(axis=1)
+        for step in range(span):
+            kept &= ~np.roll(returns, step + 1)
+    return ring[kept]
+
+
+def _heart_of(strength: Array) -> Floats:
+    """The middle of a wide, blank area that has lines on all four sides."""
+    fences = [
+        np.rot90(np.maximum.accumulate(np.rot90(strength, turns)), -turns) for turns in range(4)
+    ]
+    shelter = blurred(np.min(fences, axis=0) - strength, _HEART_BLURS)
+    return np.array(divmod(shelter.argmax(), shelter.shape[1])[::-1]) + 0.5
