@@ -107,17 +107,17 @@ class Grower:
             while len(growth.stages) < min(growth.phase_end, self.steps):
                 if growth.stages and self.late():
                     return
-                step = len(growth.stages)
+                step, kinds = len(growth.stages), self._feature_types(growth, context)
                 round_ = Round(
                     self.method,
                     phase.samples,
-                    self._problem(phase),
+                    self._problem(phase, kinds),
                     replace(context, rng=self._rng(3, step)),
                     phase.rate,
                     self.settings.effort * (1 + _EARLY_EFFORT * _earliness(step)),
                     self.threads,
                 )
-                weak, outputs, _ = round_.choose(self._feature_types(growth, context))
+                weak, outputs, _ = round_.choose(kinds)
                 wanted = rejection.advance(weak.evaluate(held_out))
                 stage = Stage((weak,), max(wanted, pace.advance(weak.evaluate(self._pacing))))
                 phase.advance(stage, outputs)
@@ -210,9 +210,11 @@ class Grower:
             growth.dry_phases + 1 if len(found.crops) < _DRY_SHARE * wanted else 0,
         )
 
-    def _problem(self, phase: "_Phase") -> Problem:
+    def _problem(self, phase: "_Phase", kinds: Sequence[FeatureType]) -> Problem:
         """Weigh both classes equally, and keep a few wrong labels from taking all the weight."""
-        scores, labels = phase.scores, phase.labels
+        # Tables of codes know the samples too well for their scores to show which are hard.
+        scores = phase.scores if any(map(_is_binary, kinds)) else phase.rich_scores
+        labels = phase.labels
         # A positive that an earlier stage rejects can never be won back.
         reachable = np.where(phase.alive, scores, scores.max())
         errors = [-reachable[labels > 0], scores[labels < 0]]
@@ -246,6 +248,10 @@ class Grower:
         return outlining if outlining and step % 2 else others
 
 
+def _is_binary(kind: FeatureType) -> bool:
+    return kind.response.kind == "code"
+
+
 def _earliness(step: int) -> float:
     """Falls from 1 to 0. Early steps decide the speed, so they search harder."""
     return 1 / (1 + (step / _EASY_STEPS) ** 2)
@@ -257,7 +263,7 @@ class _Phase:
     def __init__(self, positives: Bytes, growth: Growth, halo: int, threads: int) -> None:
         self.samples = Samples(np.concatenate([positives, growth.negatives]), halo, threads)
         self.labels = np.repeat(np.array([1, -1], np.int8), [len(positives), len(growth.negatives)])
-        self.scores = np.zeros(len(self.labels))
+        self.scores, self.rich_scores = np.zeros((2, len(self.labels)))
         self.alive = np.ones(len(self.labels), bool)
         self._rate_for_each = 0.0
         outputs = _outputs_of(growth.stages, self.samples)
@@ -274,6 +280,8 @@ class _Phase:
 
     def advance(self, stage: Stage, outputs: Array) -> None:
         self.scores += outputs
+        if not any(_is_binary(feature.type) for feature in stage.weaks[0].all_features()):
+            self.rich_scores += outputs
         self.alive &= self.scores >= stage.threshold
 
 

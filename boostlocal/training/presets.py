@@ -13,7 +13,6 @@ PRESETS: dict[str, dict[str, Any]] = {
     "accurate": {
         "features": ("blb", "hog", "lbp-histogram", "cohog", "covariance"),
         "scale_factor": 1.1,
-        "recall_loss": 0.05,
         "steps": 256,
         "effort": 0.4,
     },
