@@ -33,8 +33,8 @@ HEAD = inria.GEOMETRY | {
     "features": "blb",
     "colour": True,
     "steps": 320,
-    "samples": 8000,
-    "mining": 0.25,
+    "samples": 12_000,
+    "mining": 0.5,
     "augmentation": 0.5,
     "tilt": 5.0,
     "recall_loss": 0.02,
@@ -46,9 +46,9 @@ _RICH = "hog,lbp-histogram,cohog,cohaar,covariance"
 TAIL = [("hog,lbp-histogram", "chm", 40), (_RICH, None, 64), (_RICH, None, 24)]
 MINING_SCAN = Scan(step=3, scale_factor=HEAD["scale_factor"])
 FINAL_SCAN = Scan(step=4, scale_factor=1.18, overhang=0.12)
-_EFFORT = 0.25
-_COPIES = 4
-_FIRST_NEGATIVES, _MORE_NEGATIVES = 10_000, 3000
+_EFFORT = 0.75
+_COPIES = 6
+_FIRST_NEGATIVES, _MORE_NEGATIVES = 14_000, 5000
 _SMALLEST_NEGATIVE = 30
 _GREY_EVERY = 8  # So that the head does not come to rely on colour.
 # The share of background windows that enter the tail, and the share that may reach its end.
@@ -76,7 +76,7 @@ def with_tail(head: Model, split: inria.Split, rng: np.random.Generator, threads
         count = _MORE_NEGATIVES if weaks else _FIRST_NEGATIVES
         negatives.append(_mined(cascade, scenes, count, rng, threads))
         people = jittered(split.people, _COPIES, rng)
-        samples = Samples(np.concatenate([people, *negatives]), MARGIN, threads, budget=2 << 30)
+        samples = Samples(np.concatenate([people, *negatives]), MARGIN, threads, budget=3 << 30)
         labels = np.where(np.arange(len(samples)) < len(people), 1, -1).astype(np.int8)
         plain = Windows.of_crops(people[::8], MARGIN)
         context = Context(samples.size, (0, 0, *samples.size), rng, positives=plain)

@@ -1,10 +1,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-def combine_rows(
-    first: NDArray[np.uintp], second: NDArray[np.uintp], as_distance: bool, out: NDArray[np.uint8]
-) -> None: ...
-def compare_rows(addresses: NDArray[np.uintp], codes: NDArray[np.uint8]) -> None: ...
 def compare_means(
     plane: NDArray[np.uint8],
     origins: NDArray[np.int64],

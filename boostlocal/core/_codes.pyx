@@ -2,30 +2,6 @@
 
 from libc.stdint cimport int64_t, uint8_t, uint32_t
 
-from boostlocal.core._simd cimport active, bl_kernels
-
-
-def combine_rows(
-    const size_t[::1] first, const size_t[::1] second, bint as_distance, uint8_t[:, ::1] out
-):
-    """Fill each row of out with the mean or the distance of the rows at two addresses."""
-    cdef const bl_kernels *kernels = active()
-    cdef Py_ssize_t i
-    with nogil:
-        for i in range(out.shape[0]):
-            (kernels.distance if as_distance else kernels.average)(
-                <const uint8_t *>first[i], <const uint8_t *>second[i], &out[i, 0], out.shape[1]
-            )
-
-
-def compare_rows(const size_t[:, ::1] addresses, uint8_t[:, ::1] codes):
-    """Fill codes[f] from the rows at the nine addresses[f], centre first."""
-    cdef const bl_kernels *kernels = active()
-    cdef Py_ssize_t f
-    with nogil:
-        for f in range(codes.shape[0]):
-            kernels.compare(<const uint8_t **>&addresses[f, 0], &codes[f, 0], codes.shape[1])
-
 
 def compare_means(
     const uint8_t[::1] plane,

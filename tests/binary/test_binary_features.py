@@ -6,7 +6,7 @@ import references
 
 import boostlocal
 from boostlocal.features.binary.lbp import uniform_bins
-from boostlocal.plugin import Context, FeatureType, Samples, Windows, find
+from boostlocal.plugin import Channel, Context, FeatureType, Samples, Windows, find
 
 RING = (
     [(1, 2), (2, 3), (8, 0), (0, 4), (7, 6), (6, 5)],
@@ -61,3 +61,10 @@ def test_sixteen_neighbours_fall_in_243_uniform_bins(radius):
     found = Windows.of_crops(image[None]).responses(kind, rows)[:, 0]
     np.testing.assert_array_equal(found, expected[rows[:, 1] - radius, rows[:, 0] - radius])
     assert np.bincount(uniform_bins()).tolist() == [1] * 242 + [65536 - 242]
+
+
+@pytest.mark.parametrize("channel", [Channel.GRADIENT_X, Channel.RED_CHROMA])
+def test_samples_refuse_to_read_a_margin_or_a_colour_that_they_lack(channel):
+    samples = Samples(np.zeros((5, 8, 8), np.uint8), margin=0)
+    with pytest.raises(ValueError, match="do not have"):
+        samples.responses(find(FeatureType, "blb"), np.int32([[channel, 1, 1, *[0] * 18]]))

@@ -131,6 +131,18 @@ def test_a_cascade_rejects_most_windows_even_if_its_objects_look_like_background
     assert detector.model.cascades[0].survival[-1, 1] < 0.15
 
 
+def test_a_rich_tail_is_boosted_from_zero(monkeypatch):
+    weights, choose = [], Round.choose
+
+    def recording(round_, kinds):
+        weights.append(round_.problem.weights[round_.problem.labels < 0])
+        return choose(round_, kinds)
+
+    monkeypatch.setattr(Round, "choose", recording)
+    boostlocal.train(DATA, **QUICK | {"features": "blb,hog", "steps": 5, "head_steps": 3})
+    assert [np.ptp(step) == 0 for step in weights] == [True, False, False, True, False]
+
+
 def interrupt_after(rounds, monkeypatch):
     calls, choose = itertools.count(), Round.choose
 

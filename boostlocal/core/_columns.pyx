@@ -1,0 +1,75 @@
+"""Rows of block means, each made from two rows of a smaller block when it is first read."""
+
+from libc.stdint cimport int32_t, uint8_t
+
+from boostlocal.core._simd cimport active, bl_kernels
+
+
+cdef enum:
+    FULL = 0  # No address is this low.
+    UNKNOWN = 1
+
+
+cdef struct Store:
+    const bl_kernels *kernels
+    const int32_t *recipes
+    size_t *addresses
+    Py_ssize_t width, height, row_length, spare
+    uint8_t *next_row
+
+
+cdef size_t _row_of(Store *store, Py_ssize_t block, Py_ssize_t x, Py_ssize_t y) noexcept nogil:
+    if not (block >= 0 and 0 <= x < store.width and 0 <= y < store.height):
+        return UNKNOWN
+    cdef size_t *known = store.addresses + (block * store.height + y) * store.width + x
+    if known[0]:
+        return known[0]
+    cdef const int32_t *recipe = store.recipes + 6 * block
+    cdef size_t first = _row_of(store, recipe[0], x + recipe[1], y + recipe[2])
+    cdef size_t second = _row_of(store, recipe[0], x + recipe[3], y + recipe[4])
+    if first <= UNKNOWN or second <= UNKNOWN:
+        return min(first, second)
+    if not store.spare:
+        return FULL
+    (store.kernels.distance if recipe[5] else store.kernels.average)(
+        <const uint8_t *>first, <const uint8_t *>second, store.next_row, store.row_length
+    )
+    known[0] = <size_t>store.next_row
+    store.next_row += store.row_length
+    store.spare -= 1
+    return known[0]
+
+
+def find_rows(
+    const int32_t[::1] blocks,
+    const int32_t[:, :, ::1] corners,
+    const int32_t[:, ::1] recipes,
+    size_t[:, :, ::1] addresses,
+    uint8_t[:, ::1] spare,
+    size_t[:, ::1] found,
+):
+    """Fill found[f] with the addresses of blocks[f] at its nine corners, making rows in `spare`.
+
+    addresses[block, y, x] is 0 until that row exists. A recipe is (part, dx, dy, dx, dy,
+    as_distance), with a part of -1 for a pixel. Returns the number of spare rows used. An address
+    is left 0 if they ran out, and 1 if it needs a pixel that is not there.
+    """
+    cdef Store store = Store(
+        active(), &recipes[0, 0], &addresses[0, 0, 0], addresses.shape[2], addresses.shape[1],
+        spare.shape[1], spare.shape[0], &spare[0, 0],
+    )
+    cdef Py_ssize_t f, i
+    with nogil:
+        for f in range(blocks.shape[0]):
+            for i in range(9):
+                found[f, i] = _row_of(&store, blocks[f], corners[f, i, 0], corners[f, i, 1])
+    return spare.shape[0] - store.spare
+
+
+def compare_rows(const size_t[:, ::1] addresses, uint8_t[:, ::1] codes):
+    """Fill codes[f] from the rows at the nine addresses[f], centre first."""
+    cdef const bl_kernels *kernels = active()
+    cdef Py_ssize_t f
+    with nogil:
+        for f in range(codes.shape[0]):
+            kernels.compare(<const uint8_t **>&addresses[f, 0], &codes[f, 0], codes.shape[1])
