@@ -43,12 +43,12 @@ HEAD = inria.GEOMETRY | {
 }
 _RICH = "hog,lbp-histogram,cohog,cohaar,covariance"
 # Features, mapping and steps between two searches for negatives. The cheap ones come first.
-TAIL = [("hog,lbp-histogram", "chm", 40), (_RICH, None, 64), (_RICH, None, 24)]
+TAIL = [("hog,lbp-histogram", "chm", 40), *[(_RICH, None, 64)] * 3]
 MINING_SCAN = Scan(step=3, scale_factor=HEAD["scale_factor"])
 FINAL_SCAN = Scan(step=4, scale_factor=1.18, overhang=0.12)
 _EFFORT = 0.75
 _COPIES = 6
-_FIRST_NEGATIVES, _MORE_NEGATIVES = 14_000, 5000
+_FIRST_NEGATIVES, _MORE_NEGATIVES = 14_000, 4000
 _SMALLEST_NEGATIVE = 30
 _GREY_EVERY = 8  # So that the head does not come to rely on colour.
 # The share of background windows that enter the tail, and the share that may reach its end.
@@ -69,6 +69,7 @@ def train(split: inria.Split, seed: int, threads: int) -> boostlocal.Detector:
 
 def with_tail(head: Model, split: inria.Split, rng: np.random.Generator, threads: int) -> Model:
     scenes, unseen = inria.without_every(_PACING_EVERY, split.scenes)
+    scenes += inria.backgrounds()[1::2]
     pacer = _Pacer(head.cascades[0], unseen)
     cascade, weaks, negatives = head.cascades[0], [], []
     for features, mapping, steps in TAIL:
@@ -99,9 +100,9 @@ def _cheapest_first(weaks: list[Weak]) -> list[Weak]:
 
 
 def _with_working_point(model: Model, split: inria.Split, threads: int) -> Model:
-    """Calibrate on the general backgrounds, from which neither part has learnt."""
+    """Calibrate on the half of the general backgrounds from which neither part has learnt."""
     people = boostlocal.Dataset.from_crops(split.people, "person", box=inria.PERSON)
-    dataset = people + as_backgrounds(inria.backgrounds())
+    dataset = people + as_backgrounds(inria.backgrounds()[::2])
     settings = Settings.chosen("balanced", HEAD)
     design = design_for(dataset, people.labels, settings, settings.method())
     return calibrated(model, design, settings, threads, Clock(None))

@@ -25,11 +25,11 @@ def use(instruction_set):
     _simd.use(instruction_set)
 
 
-def photos(size=(640, 480), count=24):
-    """Evenly chosen FDDB photos, in grey, stretched to size."""
+def photos(size=(640, 480), count=24, mode="L"):
+    """Evenly chosen FDDB photos, by default in grey, stretched to size."""
     paths = sorted((data_folder() / "fddb" / "originalPics").rglob("*.jpg"))
     chosen = paths[:: len(paths) // count][:count]
-    return [np.array(Image.open(p).convert("L").resize(size, Image.BILINEAR)) for p in chosen]
+    return [np.array(Image.open(p).convert(mode).resize(size, Image.BILINEAR)) for p in chosen]
 
 
 def best_times(functions, inputs, repeats=5):

@@ -29,7 +29,7 @@ class Pedestrians:
     timeout = 300
 
     def setup(self, kind):
-        self.images = scenes() if kind == "scenes" else photos(count=12)
+        self.images = scenes() if kind == "scenes" else photos(count=12, mode="RGB")
         self.ours = partial(boostlocal.load(MODEL).detect, n_threads=1)
         cv2.setNumThreads(1)
         hog = cv2.HOGDescriptor()

@@ -74,7 +74,7 @@ class Tracer:
         canvas = ImageDraw.Draw(zones)
         canvas.polygon(corners, 1)
         canvas.line(corners + corners[:4], 2, round(2 * self._reach), "curve")
-        _, inside, on = np.bincount(np.ravel(zones), lines.ravel(), 3).tolist()
+        _, inside, on = np.bincount(np.asarray(zones).ravel(), lines.ravel(), 3).tolist()
         return on, inside / max(inside + on, 1e-30)
 
     def _best_curve(self, gains: Array, hold: float) -> Floats:
