@@ -21,7 +21,7 @@ import boostlocal
 
 CAR_FEATURES = ("blb,des", "blb,def")
 CAR_SETTINGS = {"window": (76, 44), "views": 1, "steps": 256, "samples": 3000, "mining": 0.1}
-SHAPE_SETTINGS = {"features": "blb,des", "views": 1, "steps": 320, "samples": 2000, "mining": 0.05}
+SHAPE_SETTINGS = {"features": "blb,des", "views": 1, "steps": 640, "samples": 3000, "mining": 0.05}
 SHAPE_WINDOWS = {"star": (56, 56), "bottle": (40, 72), "swan": (60, 52)}
 COMMON_SETTINGS = {"effort": 0.6, "augmentation": 0.5, "n_threads": 1, "progress": False}
 
