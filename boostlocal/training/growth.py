@@ -243,9 +243,10 @@ class Grower:
             head_steps = 0 if growth.dry_phases else min(_USUAL_HEAD, self.steps // 2)
         if step < head_steps or not others:
             return fused or others
-        # Contours lose most contests too, but whoever lists them wants outlines.
-        outlining = [kind for kind in others if isinstance(kind, Outlining)]
-        return outlining if outlining and step % 2 else others
+        # Contours, and any rich feature beside a table, lose most contests too, so they get turns.
+        weaker = [kind for kind in others if isinstance(kind, Outlining)]
+        weaker = weaker or [kind for kind in others if not _is_binary(kind)]
+        return weaker if weaker and step % 2 else others
 
 
 def _is_binary(kind: FeatureType) -> bool:
