@@ -1,6 +1,7 @@
 """The face model: the whole call from a grey array to merged boxes, faces from 30 pixels."""
 
 import tracemalloc
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -79,3 +80,31 @@ class LargeImage:
         return float(large / self.mosaic.size / (small / self.photos[0].size))
 
     track_time_per_pixel_over_small_images.unit = "times"
+
+
+class Scans:
+    """How the scan's settings, and the first steps of the cascade, share in the time."""
+
+    def setup(self, *_):
+        self.detect, self.photos = detector(), common.photos()
+
+    def track_time_over_default(self, scan):
+        other = partial(self.detect, step=scan[0], scale_factor=scan[1])
+        return common.times_as_fast(self.detect, other, self.photos)
+
+    track_time_over_default.params = [[(1, 1.2), (2, 1.3), (3, 1.3)]]
+    track_time_over_default.param_names = ["step_and_scale_factor"]
+    track_time_over_default.unit = "times"
+
+    def track_share_of_time_up_to_step(self, step):
+        model = boostlocal.load("face").model
+        stages = list(model.cascades[0].stages)
+        stages[step - 1] = replace(stages[step - 1], threshold=1e6)
+        cascade = replace(model.cascades[0], stages=tuple(stages))
+        stopping = boostlocal.Detector(replace(model, cascades=(cascade,)))
+        short = partial(stopping.detect, min_size=30, n_threads=1)
+        return common.times_as_fast(self.detect, short, self.photos)
+
+    track_share_of_time_up_to_step.params = [[1, 8, 32, 128]]
+    track_share_of_time_up_to_step.param_names = ["step"]
+    track_share_of_time_up_to_step.unit = "share"
