@@ -17,7 +17,7 @@ from boostlocal.model import Cascade, Scan
 _LARGEST_JOB = 1 << 20
 _LARGEST_HEADLESS_JOB = 1 << 16
 _SMALLEST_JOB = 1 << 15
-_JOBS_FOR_EACH_THREAD = 8
+_JOBS_FOR_EACH_THREAD = 3
 
 
 class Scanner:
