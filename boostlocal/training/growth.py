@@ -244,8 +244,8 @@ class Grower:
         if step < head_steps or not others:
             return fused or others
         # Contours, and any rich feature beside a table, lose most contests too, so they get turns.
-        weaker = [kind for kind in others if isinstance(kind, Outlining)]
-        weaker = weaker or [kind for kind in others if not _is_binary(kind)]
+        outlining = [kind for kind in others if isinstance(kind, Outlining)]
+        weaker = outlining or [kind for kind in others if not _is_binary(kind)]
         return weaker if weaker and step % 2 else others
 
 
