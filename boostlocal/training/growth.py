@@ -245,8 +245,8 @@ class Grower:
             return fused or others
         # Contours, and any rich feature beside a table, lose most contests too, so they get turns.
         outlining = [kind for kind in others if isinstance(kind, Outlining)]
-        weaker = outlining or [kind for kind in others if not _is_binary(kind)]
-        return weaker if weaker and step % 2 else others
+        rich = [kind for kind in others if not _is_binary(kind)]
+        return (outlining or rich or others) if step % 2 else others
 
 
 def _is_binary(kind: FeatureType) -> bool:
