@@ -6,8 +6,8 @@ from boostlocal.core._simd cimport active, bl_kernels
 
 
 cdef enum:
-    FULL = 0  # No address is this low.
-    UNKNOWN = 1
+    NO_ROOM = 0  # No address is this low.
+    NO_PIXEL = 1
 
 
 cdef struct Store:
@@ -20,17 +20,17 @@ cdef struct Store:
 
 cdef size_t _row_of(Store *store, Py_ssize_t block, Py_ssize_t x, Py_ssize_t y) noexcept nogil:
     if not (block >= 0 and 0 <= x < store.width and 0 <= y < store.height):
-        return UNKNOWN
+        return NO_PIXEL
     cdef size_t *known = store.addresses + (block * store.height + y) * store.width + x
     if known[0]:
         return known[0]
     cdef const int32_t *recipe = store.recipes + 6 * block
     cdef size_t first = _row_of(store, recipe[0], x + recipe[1], y + recipe[2])
     cdef size_t second = _row_of(store, recipe[0], x + recipe[3], y + recipe[4])
-    if first <= UNKNOWN or second <= UNKNOWN:
+    if first <= NO_PIXEL or second <= NO_PIXEL:
         return min(first, second)
     if not store.spare:
-        return FULL
+        return NO_ROOM
     (store.kernels.distance if recipe[5] else store.kernels.average)(
         <const uint8_t *>first, <const uint8_t *>second, store.next_row, store.row_length
     )

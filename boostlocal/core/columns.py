@@ -10,7 +10,9 @@ from boostlocal.core.arrays import Array, Bytes
 from boostlocal.core.blocks import LONGEST_SIDE, SOURCE_OF, Block, Channel, corners_of, recipe_for
 
 _SIDES = [1 << power for power in range(LONGEST_SIDE.bit_length())]
-_NUMBERS = {Block(*key): number for number, key in enumerate(product(Channel, _SIDES, _SIDES))}
+_BLOCKS = [Block(*key) for key in product(Channel, _SIDES, _SIDES)]
+_NUMBER_OF = np.full((len(Channel), LONGEST_SIDE + 1, LONGEST_SIDE + 1), -1, np.int32)
+_NUMBER_OF[tuple(np.transpose(_BLOCKS))] = range(len(_BLOCKS))
 _ROWS_AT_ONCE = 2048
 _CROPS_AT_ONCE = 256  # Keeps the transposition within the cache.
 _NO_ROOM, _NO_PIXEL = 0, 1
@@ -18,13 +20,11 @@ _NO_ROOM, _NO_PIXEL = 0, 1
 
 def _recipe_row(block: Block) -> tuple[int, ...]:
     if recipe := recipe_for(block):
-        return _NUMBERS[recipe.part], *recipe.first, *recipe.second, recipe.as_distance
+        return int(_NUMBER_OF[recipe.part]), *recipe.first, *recipe.second, recipe.as_distance
     return -1, 0, 0, 0, 0, 0
 
 
-_RECIPES = np.array([_recipe_row(block) for block in _NUMBERS], np.int32)
-_NUMBER_OF = np.full((len(Channel), LONGEST_SIDE + 1, LONGEST_SIDE + 1), -1, np.int32)
-_NUMBER_OF[tuple(np.transpose(list(_NUMBERS)))] = list(_NUMBERS.values())
+_RECIPES = np.array([_recipe_row(block) for block in _BLOCKS], np.int32)
 
 
 class Columns:
@@ -44,10 +44,10 @@ class Columns:
             part = slice(start, start + _CROPS_AT_ONCE)
             rows[:, part] = flat[part].T
         self._arrays, self._spare = [rows], rows[:0]
-        self._addresses = np.zeros((len(_NUMBERS), height, width), np.uintp)
+        self._addresses = np.zeros((len(_BLOCKS), height, width), np.uintp)
         pixels = (rows.ctypes.data + np.arange(len(rows)) * self._count).reshape(crops.shape[1:])
         for channel, source in list(SOURCE_OF.items())[:channels]:
-            self._addresses[_NUMBERS[Block(channel, 1, 1)]] = pixels[source]
+            self._addresses[_NUMBER_OF[channel, 1, 1]] = pixels[source]
 
     def codes(self, comparisons: Array) -> Bytes:
         """The codes (features, crops) of comparisons that lie within the window."""

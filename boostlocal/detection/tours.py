@@ -47,11 +47,12 @@ def tour_of(directed: Array, box: Floats) -> Floats:
         walled = np.where(walls[leg % 4], np.int32(_WALL_TOLL), tolls)
         _paths.spread(walled, MOVES, totals, legs[-1])
         totals += fines[(leg + 1) % 4] - totals.min()
-    place, corners = np.array(divmod(totals.argmin(), totals.shape[1])[::-1]), []
+    place, corners = _place_of_least(totals), []
     for leg in range(7, 1, -1):
         while (move := legs[leg][place[1], place[0]]) >= 0:
             place = place - _STEPS[move]
-            corners += [place] * (leg < 6)
+            if leg < 6:
+                corners.append(place)
     return _without_spurs(np.reshape(corners[::-1], (-1, 2))) + 0.5
 
 
@@ -71,4 +72,9 @@ def _heart_of(strength: Array) -> Floats:
         np.rot90(np.maximum.accumulate(np.rot90(strength, turns)), -turns) for turns in range(4)
     ]
     shelter = blurred(np.min(fences, axis=0) - strength, _HEART_BLURS)
-    return np.array(divmod(shelter.argmax(), shelter.shape[1])[::-1]) + 0.5
+    return _place_of_least(-shelter) + 0.5
+
+
+def _place_of_least(values: Array) -> Array:
+    """The (x, y) of the first pixel with the least value."""
+    return np.array(divmod(values.argmin(), values.shape[1])[::-1])

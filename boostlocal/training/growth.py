@@ -213,7 +213,7 @@ class Grower:
     def _problem(self, phase: "_Phase", kinds: Sequence[FeatureType]) -> Problem:
         """Weigh both classes equally, and keep a few wrong labels from taking all the weight."""
         # Tables of codes know the samples too well for their scores to show which are hard.
-        scores = phase.scores if any(map(_is_binary, kinds)) else phase.rich_scores
+        scores = phase.scores if any(map(is_binary, kinds)) else phase.rich_scores
         labels = phase.labels
         # A positive that an earlier stage rejects can never be won back.
         reachable = np.where(phase.alive, scores, scores.max())
@@ -245,11 +245,11 @@ class Grower:
             return fused or others
         # Contours, and any rich feature beside a table, lose most contests too, so they get turns.
         outlining = [kind for kind in others if isinstance(kind, Outlining)]
-        rich = [kind for kind in others if not _is_binary(kind)]
+        rich = [kind for kind in others if not is_binary(kind)]
         return (outlining or rich or others) if step % 2 else others
 
 
-def _is_binary(kind: FeatureType) -> bool:
+def is_binary(kind: FeatureType) -> bool:
     return kind.response.kind == "code"
 
 
@@ -281,7 +281,7 @@ class _Phase:
 
     def advance(self, stage: Stage, outputs: Array) -> None:
         self.scores += outputs
-        if not any(_is_binary(feature.type) for feature in stage.weaks[0].all_features()):
+        if not any(is_binary(feature.type) for feature in stage.weaks[0].all_features()):
             self.rich_scores += outputs
         self.alive &= self.scores >= stage.threshold
 

@@ -16,7 +16,7 @@ from boostlocal.training import calibration
 from boostlocal.training.checkpoints import Checkpoint
 from boostlocal.training.clock import Clock
 from boostlocal.training.design import Design
-from boostlocal.training.growth import Grower, Growth
+from boostlocal.training.growth import Grower, Growth, is_binary
 from boostlocal.training.mining import Miner
 from boostlocal.training.positives import Positives
 from boostlocal.training.settings import Settings
@@ -110,7 +110,7 @@ class Run:
         miner = Miner(
             self._backgrounds(), design.library, halo, self.workers, (settings.seed, number)
         )
-        binary = all(kind.response.kind == "code" for kind in self.method.feature_types)
+        binary = all(map(is_binary, self.method.feature_types))
         return Grower(
             view,
             settings,
