@@ -166,6 +166,13 @@ class Dataset:
 
         return replace(self, photos=tuple(replace(p, labels=respelled(p.labels)) for p in self))
 
+    def with_one_label(self, label: str) -> "Dataset":
+        """The same photos and boxes, with every box called `label`."""
+        if not (name := label.strip()):
+            raise ValueError("the one label needs a name, got an empty one")
+        photos = (replace(photo, labels=np.full(len(photo.xyxy), name)) for photo in self)
+        return replace(self, photos=tuple(photos))
+
     def without(self, other: "Dataset") -> "Dataset":
         """The photos whose image files are not in the other."""
         theirs = {_identity(photo) for photo in other}

@@ -28,6 +28,9 @@ class Photo:
         Left, top, right and bottom, in pixels of the upright image.
     ignored
         Difficult and crowd boxes, which are neither positives nor negatives.
+    crowd
+        Those ignored boxes that surround many objects, as COCO's crowds do. The other ignored
+        boxes are single objects, such as VOC's difficult ones. By default there is no crowd.
     is_crop
         The image shows one object and little else, so it is no sample of the background.
     is_complete
@@ -40,9 +43,14 @@ class Photo:
     xyxy: Floats = field(default_factory=lambda: np.empty((0, 4)))
     labels: Array = field(default_factory=lambda: np.empty(0, str))
     ignored: Array = field(default_factory=lambda: np.empty(0, bool))
+    crowd: Array = field(default_factory=lambda: np.empty(0, bool), kw_only=True)
     is_crop: bool = False
     is_complete: bool = True
     is_correction: bool = False
+
+    def __post_init__(self) -> None:
+        if len(self.crowd) != len(self.xyxy) and not self.crowd.any():
+            object.__setattr__(self, "crowd", np.zeros(len(self.xyxy), bool))
 
     def boxes_of(self, label: str, ignored: bool = False) -> Floats:
         return self.xyxy[(self.labels == label) & (self.ignored == ignored)]

@@ -162,7 +162,6 @@ def test_the_columns_say_how_a_box_is_given(root, text):
         ("200,5,230,30", "outside"),
         ("5,five,20,30", "'five' is not a number"),
         ("5,5,20", "missing"),
-        ("1,5,99,7", "freak"),
         ('5,5,"1,020",30', "thousands"),
     ],
 )
@@ -273,3 +272,15 @@ def test_the_forms_of_voc_100_agree_within_a_pixel(data, form):
 def test_real_exports_are_read_as_they_are(data, path, images, boxes):
     dataset = Dataset.read(data / path)
     assert (len(dataset), sum(len(photo.xyxy) for photo in dataset)) == (images, boxes)
+
+
+def test_a_long_thin_box_is_an_object_like_any_other(root):
+    dataset = Dataset.read(write(root / "labels.csv", f"{CSV}b.png,dog,1,5,99,7\n"))
+    assert dataset[1].boxes_of("dog").tolist() == [[20, 20, 40, 44], [1, 5, 99, 7]]
+
+
+def test_one_label_replaces_all_labels_and_keeps_the_boxes(root):
+    dataset = Dataset.read(table(root, "utf-8")).with_one_label("animal")
+    assert contents(dataset) == {
+        name: [["animal", *box[1:]] for box in boxes] for name, boxes in BOXES.items()
+    }

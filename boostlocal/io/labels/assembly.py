@@ -14,7 +14,6 @@ from boostlocal.io.labels.entries import Box, Entry, warn
 from boostlocal.io.labels.locator import Locator
 from boostlocal.io.photos import Photo
 
-_FREAK_FACTOR = 6  # How far a box's aspect ratio may be from its label's median.
 _LEAST_SHARE_INSIDE = 0.1
 
 
@@ -34,20 +33,8 @@ def assemble(entries: Sequence[Entry], locator: Locator) -> list[Photo]:
 
 
 def as_photos(images: Sequence[Path | Array], entries: Sequence[Entry]) -> list[Photo]:
-    """Settle the labels' spelling and the freak shapes, which takes all the boxes together."""
+    """Settle the labels' spelling, which takes all the boxes together."""
     spelling = _spellings([box.label for entry in entries for box in entry.boxes])
-    aspects: dict[str, list[float]] = {}
-    for box in (box for entry in entries for box in entry.boxes):
-        aspects.setdefault(spelling[box.label], []).append(_aspect(box))
-    usual = {label: np.median(some) for label, some in aspects.items()}
-
-    def is_freak(box: Box) -> bool:
-        off = _aspect(box) / usual[spelling[box.label]]
-        if box.ignored or 1 / _FREAK_FACTOR <= off <= _FREAK_FACTOR:
-            return False
-        warn(f"{box.where}: {_described(box)} has a freak shape for {box.label!r}; ignored")
-        return True
-
     photos = []
     for image, entry in zip(images, entries, strict=True):
         boxes = list({(spelling[b.label], tuple(b.xyxy)): b for b in entry.boxes}.values())
@@ -56,7 +43,8 @@ def as_photos(images: Sequence[Path | Array], entries: Sequence[Entry]) -> list[
                 image,
                 np.array([box.xyxy for box in boxes], float).reshape(-1, 4),
                 np.array([spelling[box.label] for box in boxes], str),
-                np.array([box.ignored or is_freak(box) for box in boxes], bool),
+                np.array([box.ignored for box in boxes], bool),
+                crowd=np.array([box.crowd for box in boxes], bool),
                 is_complete=entry.is_complete,
             )
         )
@@ -134,10 +122,6 @@ def _spellings(labels: Sequence[str]) -> dict[str, str]:
         if spelling[label] != label:
             warn(f"the label {label!r} is read as {spelling[label]!r}")
     return spelling
-
-
-def _aspect(box: Box) -> float:
-    return (box.xyxy[2] - box.xyxy[0]) / (box.xyxy[3] - box.xyxy[1])
 
 
 def _described(box: Box) -> str:

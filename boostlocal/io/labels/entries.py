@@ -27,6 +27,7 @@ class Box(NamedTuple):
     where: str
     ignored: bool = False
     relative: bool = False
+    crowd: bool = False
 
 
 @dataclass

@@ -75,9 +75,11 @@ def _coco(content: dict[str, Any], path: Path) -> list[Entry]:
             if not isinstance(bbox, list) or len(bbox) != 4:
                 raise ValueError(f"its bbox is {bbox!r}, not [x, y, width, height]")
             category = str(annotation.get("category_id", DEFAULT_LABEL))
-            ignored = is_yes(annotation.get("iscrowd")) or is_yes(annotation.get("ignore"))
+            crowd = is_yes(annotation.get("iscrowd"))
+            ignored = crowd or is_yes(annotation.get("ignore"))
             xyxy = corners(*map(number, bbox))
-            entry.boxes.append(Box(names.get(category) or category, xyxy, where, ignored))
+            label = names.get(category) or category
+            entry.boxes.append(Box(label, xyxy, where, ignored, crowd=crowd))
     return list(entries.values())
 
 
