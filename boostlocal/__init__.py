@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from boostlocal.core.maps import lbp_codes as lbp_codes
     from boostlocal.detection.detections import Detections as Detections
     from boostlocal.detection.detector import Detector as Detector
-    from boostlocal.detection.outlines import Outline as Outline
     from boostlocal.estimators import BoostedClassifier as BoostedClassifier
     from boostlocal.estimators import BoostedRegressor as BoostedRegressor
     from boostlocal.evaluation.boundaries import boundary_score as boundary_score
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
     from boostlocal.evaluation.tracking import evaluate_track as evaluate_track
     from boostlocal.io.dataset import Dataset as Dataset
     from boostlocal.loading import load as load
+    from boostlocal.outlines.outline import Outline as Outline
     from boostlocal.tracking.tracker import Tracker as Tracker
     from boostlocal.training.train import train as train
 
@@ -38,7 +38,7 @@ _HOMES = {
     "Dataset": "io.dataset",
     "Detections": "detection.detections",
     "Detector": "detection.detector",
-    "Outline": "detection.outlines",
+    "Outline": "outlines.outline",
     "Tracker": "tracking.tracker",
     "blb_codes": "core.maps",
     "boundary_score": "evaluation.boundaries",

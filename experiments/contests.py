@@ -10,8 +10,9 @@ import numpy as np
 from crops import MARGIN, PERSON_CORNERS, boost, cut, jittered
 
 from boostlocal import Detector
+from boostlocal.boosting import Method, Samples
 from boostlocal.io.images import read_channels
-from boostlocal.plugin import Context, Method, Samples, Windows, evaluator_of
+from boostlocal.plugin import Context, Windows, evaluator_of
 
 STEPS = 60
 RATES = np.geomspace(3e-5, 3e-4, 5)

@@ -5,9 +5,10 @@ from collections.abc import Iterator, Sequence
 import inria
 import numpy as np
 
+from boostlocal.boosting import BoostingRound, Method, Samples
 from boostlocal.core.pixels import cut_boxes
 from boostlocal.io.images import ImageLike, read_channels
-from boostlocal.plugin import Context, Method, Problem, Round, Samples, Weak, evaluator_of
+from boostlocal.plugin import Context, Problem, Weak, evaluator_of
 
 MARGIN = 2
 PERSON_CORNERS = np.cumsum(np.reshape(inria.PERSON, (2, 2)), axis=0).reshape(1, 4)
@@ -46,6 +47,6 @@ def boost(
     while True:
         targets = booster.weigh(scores, labels)
         problem = Problem(labels, targets, booster, _SMOOTHING / len(labels), _SHRINKAGE)
-        weak, outputs, _ = Round(method, samples, problem, context, 0.0, **search).choose()
+        weak, outputs, _ = BoostingRound(method, samples, problem, context, 0.0, **search).choose()
         scores = scores + outputs
         yield weak, scores

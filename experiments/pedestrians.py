@@ -19,11 +19,12 @@ from crops import MARGIN, boost, cut, jittered
 from PIL import Image
 
 import boostlocal
-from boostlocal.core.threads import map_threads, thread_count
+from boostlocal.boosting import Method, Samples
 from boostlocal.io.dataset import as_backgrounds
 from boostlocal.io.images import ImageLike
 from boostlocal.model import Cascade, Model, Scan, Stage
-from boostlocal.plugin import Context, Method, Samples, Weak, Windows, evaluator_of
+from boostlocal.parallel.threads import map_threads, thread_count
+from boostlocal.plugin import Context, Weak, Windows, evaluator_of
 from boostlocal.training.calibration import calibrated
 from boostlocal.training.clock import Clock
 from boostlocal.training.design import design_for

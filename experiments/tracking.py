@@ -9,7 +9,7 @@ import numpy as np
 from common import data_folder, print_table
 
 from boostlocal import Tracker, plugin
-from boostlocal.boosting.margin import Margin
+from boostlocal.builtin.criteria import Margin
 from boostlocal.evaluation.tracking import TrackEvaluation, evaluate_track
 from boostlocal.io.video import read_frames
 from boostlocal.plugin import Array

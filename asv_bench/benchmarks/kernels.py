@@ -3,9 +3,10 @@
 import numpy as np
 
 import boostlocal
+from boostlocal.boosting import Samples
 from boostlocal.core import pixels
 from boostlocal.core.boxes import find_leaders
-from boostlocal.plugin import Booster, Context, FeatureType, Problem, Samples, find
+from boostlocal.plugin import Booster, Context, FeatureType, Problem, find
 
 from . import common
 

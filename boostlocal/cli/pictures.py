@@ -8,9 +8,9 @@ from PIL import Image
 from boostlocal.core.arrays import Bytes
 from boostlocal.detection.detections import Detections
 from boostlocal.detection.detector import Detector
-from boostlocal.detection.outlines import draw_outlines, has_outlines
 from boostlocal.io.drawing import PALETTE, draw_boxes
 from boostlocal.io.video import is_video_file
+from boostlocal.outlines.outline import draw_outlines, has_outlines
 
 
 def annotated(detector: Detector, pixels: Bytes, found: Detections) -> Image.Image:

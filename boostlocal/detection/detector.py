@@ -13,9 +13,7 @@ import numpy as np
 from boostlocal.core import pixels
 from boostlocal.core.arrays import Bytes, Floats
 from boostlocal.core.boxes import find_leaders
-from boostlocal.core.threads import thread_count
 from boostlocal.detection.detections import Detections
-from boostlocal.detection.outlines import USUAL_SNAP, Outline, outlines
 from boostlocal.detection.refine import refined
 from boostlocal.detection.rotation import Turn
 from boostlocal.detection.scanner import RememberingScanner, Scanner
@@ -23,6 +21,8 @@ from boostlocal.detection.tail import Tail
 from boostlocal.io import atomic, model_file
 from boostlocal.io.images import ImageLike, read_channels, read_pixels, several
 from boostlocal.model import Cascade, Model, Scan
+from boostlocal.outlines.outline import USUAL_SNAP, Outline, outlines
+from boostlocal.parallel.threads import thread_count
 from boostlocal.plugin import Windows
 
 _RIVAL_OVERLAP = 0.3
@@ -168,7 +168,9 @@ class Detector:
         `snap` is the share, from 0 to 1, that the image's own gradients have in placing the
         boundary; the contour map has the rest.
         """
-        return outlines(self._model, image, found, snap=snap)
+        if not isinstance(found, Detections):
+            raise TypeError(f"pass the Detections that `detect` gave, not {type(found).__name__}")
+        return outlines(self._model, image, found.xyxy, found.angles, found.views, snap)
 
     def count_windows(
         self, size: tuple[int, int], min_size: float | None = None, max_size: float | None = None

@@ -6,8 +6,8 @@ from itertools import islice
 from typing import Any
 
 from boostlocal.detection.detections import Detections
-from boostlocal.detection.workers import Workers
 from boostlocal.io.images import ImageError, ImageLike, NotAnImageError
+from boostlocal.parallel.workers import Workers
 
 _IMAGES_FOR_EACH_WORKER = 16
 

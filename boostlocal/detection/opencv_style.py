@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from boostlocal.core import groups
 from boostlocal.core.arrays import Array, Floats, Size
+from boostlocal.detection import groups
 from boostlocal.detection.head import Head
 from boostlocal.detection.pyramid import Hits, Level, Plan
 from boostlocal.detection.style import Style

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from boostlocal.core.arrays import Array, Bytes, Size
-from boostlocal.core.threads import map_threads
 from boostlocal.detection.pyramid import Hits, Plan
 from boostlocal.detection.styles import style_named
 from boostlocal.detection.tail import Tail
 from boostlocal.model import Cascade, Scan
+from boostlocal.parallel.threads import map_threads
 
 # Windows in one job: few enough for Ctrl-C to be seen soon, and many enough to repay a thread.
 _LARGEST_JOB = 1 << 20

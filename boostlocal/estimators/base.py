@@ -12,8 +12,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
+from boostlocal.boosting import Method, Samples
+from boostlocal.boosting.methods import split_names
 from boostlocal.core.arrays import Array, Floats, Size
-from boostlocal.core.threads import map_threads, thread_count
 from boostlocal.estimators import fitted
 from boostlocal.estimators.boosting import Recruiter, calibrated
 from boostlocal.estimators.crops import Crops, Framing, Side, listed
@@ -21,8 +22,8 @@ from boostlocal.estimators.fitted import Fitted
 from boostlocal.io import atomic, container
 from boostlocal.io.images import ImageLike
 from boostlocal.io.weak_records import MOST_WEAKS
-from boostlocal.plugin import Batch, Method, Samples, Windows
-from boostlocal.plugin.methods import split_names
+from boostlocal.parallel.threads import map_threads, thread_count
+from boostlocal.plugin import Batch, Windows
 
 USUAL_FEATURES = ("sift", "hog", "gabor", "lbp-histogram")
 

@@ -7,19 +7,9 @@ from functools import cached_property
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
+from boostlocal.boosting import BoostingRound, Method, Samples
 from boostlocal.core.arrays import Array, Floats
-from boostlocal.plugin import (
-    Batch,
-    Context,
-    Evaluator,
-    Method,
-    Problem,
-    Round,
-    Samples,
-    Weak,
-    Windows,
-    evaluator_of,
-)
+from boostlocal.plugin import Batch, Context, Evaluator, Problem, Weak, Windows, evaluator_of
 
 _SMOOTHING = 8.0  # In samples.
 _ENOUGH_HELD_OUT = 10  # Of each answer.
@@ -71,7 +61,7 @@ class Recruiter:
             targets = targets._replace(weights=weights / weights.sum())
             # Half of the expected errors are false positives. A count of them would soon be zero.
             error = float(priors @ sigmoid(-2 * scores * labels))
-            weak, outputs, _ = Round(
+            weak, outputs, _ = BoostingRound(
                 self.method,
                 samples,
                 Problem(labels, targets, booster, smoothing, self.shrinkage),

@@ -7,11 +7,11 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
+from boostlocal.boosting import Method
 from boostlocal.core import pixels
 from boostlocal.core.arrays import Bytes, Size
 from boostlocal.io.images import ImageLike, read_channels, read_pixels, read_size
 from boostlocal.model import LONGEST_WINDOW_SIDE
-from boostlocal.plugin import Method
 
 Crops = Iterable[ImageLike]
 Side = Annotated[int, msgspec.Meta(ge=1, le=LONGEST_WINDOW_SIDE)]

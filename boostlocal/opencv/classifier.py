@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from boostlocal.core import groups
 from boostlocal.core.arrays import Array, Size
-from boostlocal.core.groups import Groups
-from boostlocal.core.threads import thread_count
+from boostlocal.detection import groups
+from boostlocal.detection.groups import Groups
 from boostlocal.detection.opencv_style import box_sizes, levels_at, scales_for
 from boostlocal.detection.pyramid import Plan
 from boostlocal.detection.scanner import Scanner
 from boostlocal.opencv import arguments, reader
+from boostlocal.parallel.threads import thread_count
 
 # An array, or the empty tuple that cv2 gives for no rows.
 Rows = Array | tuple[()]

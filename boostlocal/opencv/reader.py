@@ -4,12 +4,12 @@ from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
-from boostlocal.boosting.tree import Tree
+from boostlocal.builtin.features.binary import grids
+from boostlocal.builtin.features.binary.lab import LocalAssembledBinary
+from boostlocal.builtin.features.haar import Haar
+from boostlocal.builtin.learners.tree import Tree
 from boostlocal.core.arrays import Array, Size
 from boostlocal.core.maps import GRID
-from boostlocal.features.binary import grids
-from boostlocal.features.binary.lab import LocalAssembledBinary
-from boostlocal.features.haar import Haar
 from boostlocal.model import LONGEST_WINDOW_SIDE, Cascade, Model, Scan, Stage
 from boostlocal.opencv.layouts import Numbers, RawCascade, RawTree, parse, within
 from boostlocal.plugin import Feature, FeatureType, State, Weak

@@ -23,8 +23,10 @@ from boostlocal.plugin.features import (
 from boostlocal.plugin.hooks import hookimpl
 from boostlocal.plugin.learners import (
     TABLE_UNIT,
+    Candidate,
     Evaluator,
     Learner,
+    Round,
     State,
     Weak,
     bin_scores,
@@ -34,12 +36,9 @@ from boostlocal.plugin.learners import (
     project,
 )
 from boostlocal.plugin.mappings import Mapping
-from boostlocal.plugin.methods import Method
 from boostlocal.plugin.outlines import Contour, Outlining
 from boostlocal.plugin.planes import GREY, BlockMeans, Images, Integral, Plane
 from boostlocal.plugin.registry import every, find, register, unregister
-from boostlocal.plugin.rounds import Candidate, Round
-from boostlocal.plugin.samples import Samples
 from boostlocal.plugin.stacks import Stack
 from boostlocal.plugin.sums import RectangleFeatureType, Splits, TreeLearner
 from boostlocal.plugin.windows import Batch, Windows
@@ -67,7 +66,6 @@ __all__ = [
     "Integral",
     "Learner",
     "Mapping",
-    "Method",
     "NativeFeatureType",
     "Outlining",
     "Plane",
@@ -78,7 +76,6 @@ __all__ = [
     "Region",
     "Response",
     "Round",
-    "Samples",
     "Size",
     "Splits",
     "Stack",

@@ -3,6 +3,7 @@
 import numpy as np
 from PIL import Image, ImageDraw
 
+from boostlocal.boosting import BoostingRound, Method, Samples
 from boostlocal.core.arrays import Array, Bytes, Size
 from boostlocal.plugin import registry
 from boostlocal.plugin.base import Plugin
@@ -11,11 +12,8 @@ from boostlocal.plugin.criteria import Criterion, Evidence
 from boostlocal.plugin.features import Context, Feature, FeatureType, Response
 from boostlocal.plugin.learners import TABLE_UNIT, Learner, evaluator_of
 from boostlocal.plugin.mappings import Mapping
-from boostlocal.plugin.methods import Method
 from boostlocal.plugin.planes import Images
 from boostlocal.plugin.probes import PROBES, Comparing
-from boostlocal.plugin.rounds import Round
-from boostlocal.plugin.samples import Samples
 from boostlocal.plugin.windows import Windows
 
 _COUNT = 120
@@ -145,7 +143,9 @@ def _check_learner(learner: Learner, probe: FeatureType) -> None:
     samples, problem = Samples(crops, probe.halo), _problem(labels)
     method = Method((probe,), (learner,), problem.booster, registry.find(Criterion, "z"))
     first, second = (
-        Round(method, samples, problem, _context(crops, probe.halo), threads=threads).choose()
+        BoostingRound(
+            method, samples, problem, _context(crops, probe.halo), threads=threads
+        ).choose()
         for threads in (1, 2)
     )
     weak, outputs = first.weak, first.outputs

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -11,11 +11,8 @@ from boostlocal.core import _tallies
 from boostlocal.core.arrays import Array, Bytes
 from boostlocal.plugin.base import Plugin, PluginError
 from boostlocal.plugin.boosters import Problem
-from boostlocal.plugin.features import Feature, FeatureType, Response
+from boostlocal.plugin.features import Context, Feature, FeatureType, Region, Response
 from boostlocal.plugin.windows import Batch
-
-if TYPE_CHECKING:
-    from boostlocal.plugin.rounds import Candidate, Round
 
 State = dict[str, Array]
 Evaluator = Callable[[Batch], Array]
@@ -45,6 +42,14 @@ class Weak:
     def evaluate(self, batch: Batch) -> Array:
         """Its float32 output on each window."""
         return evaluator_of([self])(batch)[0]
+
+
+class Candidate(NamedTuple):
+    """A fitted weak classifier, its output on every sample, and its rank; the least is best."""
+
+    weak: Weak
+    outputs: Array
+    rank: float
 
 
 class Learner(Plugin, ABC):
@@ -90,9 +95,10 @@ class Learner(Plugin, ABC):
         ]
         return bin_scores(np.array(outputs)), SCORE_BINS
 
-    def search(self, round_: "Round", feature_types: Sequence[FeatureType]) -> "Candidate":
+    def search(self, round_: "Round", feature_types: Sequence[FeatureType]) -> Candidate:
         """Find this round's best weak classifier on any of these feature types."""
-        return min((round_.best(kind, self) for kind in feature_types), key=lambda best: best.rank)
+        found = [round_.fit(round_.select(kind, self), self) for kind in feature_types]
+        return min(found, key=lambda candidate: candidate.rank)
 
     def evaluator(self, weaks: Sequence[Weak]) -> Evaluator:
         """Prepare a function that gives these weak classifiers' outputs (weaks, windows)."""
@@ -107,6 +113,60 @@ class Learner(Plugin, ABC):
     def table(self, weak: Weak) -> Array | None:
         """If the output is a table of one code, its 256 int8 in TABLE_UNIT, for fusing."""
         return None
+
+
+class Round(ABC):
+    """One round of boosting, as `Learner.search` sees it. Vary it with `dataclasses.replace`.
+
+    Attributes
+    ----------
+    effort
+        Scales the number of features that are tried.
+    local_searches
+        How many times, at most, the best feature gives way to a better neighbour.
+    """
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+    samples: Batch
+    problem: Problem
+    context: Context
+    effort: float
+    local_searches: int
+
+    @property
+    @abstractmethod
+    def screening(self) -> Self:
+        """This round on a small sample drawn by weight, for ranking costly features."""
+
+    @abstractmethod
+    def learner_for(self, feature_type: FeatureType) -> Learner:
+        """The learner that this run uses for a feature type."""
+
+    @abstractmethod
+    def without(self, learner_class: type[Learner]) -> Self:
+        """This round, as if the user had named no learner of that class."""
+
+    @abstractmethod
+    def choose(self, feature_types: Sequence[FeatureType] | None = None) -> Candidate:
+        """The best weak classifier that the run's learners find."""
+
+    @abstractmethod
+    def select(
+        self,
+        feature_type: FeatureType,
+        learner: Learner,
+        region: Region | None = None,
+        count: int | None = None,
+    ) -> Feature:
+        """The best feature among about `count` in `region`."""
+
+    @abstractmethod
+    def fit(self, feature: Feature, learner: Learner) -> Candidate:
+        """Fit one feature to every sample."""
+
+    @abstractmethod
+    def judge(self, weak: Weak, outputs: Array, cost: float, diversity: float) -> Candidate:
+        """Rank any weak classifier by its outputs, so that all kinds compare alike."""
 
 
 def evaluator_of(weaks: Sequence[Weak]) -> Evaluator:

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from boostlocal.boosting import Method
 from boostlocal.core.arrays import Array, Bytes, Floats
 from boostlocal.core.blocks import corners_of
-from boostlocal.plugin import Method
 from boostlocal.tracking.appearance import NEGATIVES, Appearance
 from boostlocal.tracking.colours import Colours
 from boostlocal.tracking.fields import Field

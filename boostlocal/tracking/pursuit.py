@@ -9,8 +9,8 @@ from itertools import cycle, islice
 
 import numpy as np
 
+from boostlocal.boosting import Method
 from boostlocal.core.arrays import Bytes
-from boostlocal.plugin import Method
 from boostlocal.tracking.follower import Follower
 from boostlocal.tracking.judge import Judge
 from boostlocal.tracking.lookout import Match

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from boostlocal.boosting import Method
 from boostlocal.core.arrays import Array, Bytes, Floats, Size
 from boostlocal.core.pixels import to_channels
-from boostlocal.plugin import Context, Method
+from boostlocal.plugin import Context
 from boostlocal.tracking.poses import Box, body_for
 
 SIDE = 40

@@ -4,6 +4,7 @@ from collections import deque
 
 import numpy as np
 
+from boostlocal.boosting import Method
 from boostlocal.core.arrays import Array, Bytes
 from boostlocal.core.pixels import cut_boxes, to_channels
 from boostlocal.plugin import (
@@ -11,7 +12,6 @@ from boostlocal.plugin import (
     Evidence,
     Feature,
     Images,
-    Method,
     Problem,
     Weak,
     Windows,

@@ -7,9 +7,9 @@ from typing import Protocol
 
 import numpy as np
 
+from boostlocal.boosting import Method
 from boostlocal.core.arrays import Array, Bytes, Size
 from boostlocal.io.images import ImageLike, read_pixels
-from boostlocal.plugin import Method
 from boostlocal.tracking.poses import SMALLEST_SIDE, Box
 from boostlocal.tracking.pursuit import Pursuit
 from boostlocal.tracking.thesis import ThesisTracking

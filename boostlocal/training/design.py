@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from boostlocal.boosting import Method
 from boostlocal.io.dataset import Dataset
 from boostlocal.io.images import read_channels
 from boostlocal.io.photos import DatasetError, Photo
 from boostlocal.model import Scan
-from boostlocal.plugin import Method
 from boostlocal.training.augment import Variety
 from boostlocal.training.library import Library
 from boostlocal.training.settings import Settings

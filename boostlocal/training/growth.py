@@ -7,21 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
+from boostlocal.boosting import BoostingRound, Method, Samples
 from boostlocal.core.arrays import Array, Bytes, Floats
 from boostlocal.detection.scanner import Scanner
 from boostlocal.io.photos import DatasetError
 from boostlocal.model import Stage
-from boostlocal.plugin import (
-    Batch,
-    Context,
-    FeatureType,
-    Method,
-    Problem,
-    Round,
-    Samples,
-    Windows,
-    evaluator_of,
-)
+from boostlocal.plugin import Batch, Context, FeatureType, Problem, Windows, evaluator_of
 from boostlocal.plugin.outlines import Outlining
 from boostlocal.training.augment import Variety
 from boostlocal.training.mining import USUAL_WORK, Miner
@@ -108,7 +99,7 @@ class Grower:
                 if growth.stages and self.late():
                     return
                 step, kinds = len(growth.stages), self._feature_types(growth, context)
-                round_ = Round(
+                round_ = BoostingRound(
                     self.method,
                     phase.samples,
                     self._problem(phase, kinds),

@@ -15,8 +15,8 @@ from boostlocal.detection.cover import cut_patches
 from boostlocal.detection.pyramid import Hits, Plan
 from boostlocal.detection.rotation import Turn
 from boostlocal.detection.scanner import Scanner
-from boostlocal.detection.workers import Workers
 from boostlocal.io.photos import Photo
+from boostlocal.parallel.workers import Workers
 from boostlocal.training.library import Library
 
 # Work is counted in windows of the fused scan, never in seconds, so that one seed gives one model.

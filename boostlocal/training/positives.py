@@ -8,8 +8,8 @@ import numpy as np
 
 from boostlocal.core import pixels
 from boostlocal.core.arrays import Array, Bytes, Floats
-from boostlocal.core.threads import map_threads
 from boostlocal.io.photos import Photo
+from boostlocal.parallel.threads import map_threads
 from boostlocal.training import augment
 from boostlocal.training.library import Library
 from boostlocal.training.views import View

@@ -8,10 +8,10 @@ import msgspec
 import numpy as np
 from tqdm import tqdm
 
-from boostlocal.detection.workers import Workers
+from boostlocal.boosting import Method
 from boostlocal.io.photos import Photo
 from boostlocal.model import Cascade, Model
-from boostlocal.plugin import Method
+from boostlocal.parallel.workers import Workers
 from boostlocal.training import calibration
 from boostlocal.training.checkpoints import Checkpoint
 from boostlocal.training.clock import Clock

@@ -6,9 +6,9 @@ import msgspec
 import numpy as np
 from msgspec import Meta
 
+from boostlocal.boosting import Method
+from boostlocal.boosting.methods import split_names
 from boostlocal.model import LONGEST_WINDOW_SIDE
-from boostlocal.plugin import Method
-from boostlocal.plugin.methods import split_names
 from boostlocal.training.presets import PRESETS
 
 _Side = Annotated[int, Meta(ge=4, le=LONGEST_WINDOW_SIDE)]

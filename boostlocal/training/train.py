@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from boostlocal.core.threads import thread_count
 from boostlocal.detection.detector import Detector
-from boostlocal.detection.workers import Workers
 from boostlocal.io.atomic import PathLike, check_writable
 from boostlocal.io.dataset import Dataset, as_backgrounds, as_dataset
 from boostlocal.io.images import ImageLike
 from boostlocal.io.photos import DEFAULT_LABEL, DatasetError
+from boostlocal.parallel.threads import thread_count
+from boostlocal.parallel.workers import Workers
 from boostlocal.training.checkpoints import Checkpoint
 from boostlocal.training.clock import Clock
 from boostlocal.training.design import design_for

@@ -32,8 +32,7 @@ class Fusion(Learner):
         """Fit a weak classifier to these features, one of each type."""
 
     def search(self, round_: Round, feature_types: Sequence[FeatureType]) -> Candidate:
-        singles = tuple(one for one in round_.method.learners if not isinstance(one, Fusion))
-        round_ = replace(round_, method=replace(round_.method, learners=singles))
+        round_ = round_.without(Fusion)
         if len(feature_types) == 1:  # As in the head of a cascade, which must stay fusable.
             return round_.choose(feature_types)
         least = np.minimum(round_.context.window, _SMALLEST_REGION).tolist()
@@ -49,9 +48,9 @@ class Fusion(Learner):
     def _select(self, round_: Round, kind: FeatureType, region: Region) -> Feature:
         # A type that asks for many candidates has cheap and weak ones.
         count = max(_FEATURES_OF_A_TYPE, kind.candidates // 8 * (kind.response.kind != "vector"))
-        return round_.select(kind, round_.method.learner_for(kind), region, count)
+        return round_.select(kind, round_.learner_for(kind), region, count)
 
 
 def fit_each(round_: Round, features: Sequence[Feature]) -> list[Candidate]:
     """A weak classifier for each feature alone, by the learner that its type would have had."""
-    return [round_.fit(feature, round_.method.learner_for(feature.type)) for feature in features]
+    return [round_.fit(feature, round_.learner_for(feature.type)) for feature in features]

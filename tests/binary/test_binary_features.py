@@ -5,8 +5,9 @@ import pytest
 import references
 
 import boostlocal
-from boostlocal.features.binary.lbp import uniform_bins
-from boostlocal.plugin import Channel, Context, FeatureType, Samples, Windows, find
+from boostlocal.boosting import Samples
+from boostlocal.builtin.features.binary.lbp import uniform_bins
+from boostlocal.plugin import Channel, Context, FeatureType, Windows, find
 
 RING = (
     [(1, 2), (2, 3), (8, 0), (0, 4), (7, 6), (6, 5)],

@@ -4,7 +4,7 @@ import references
 
 from boostlocal.core import _simd
 from boostlocal.core.boxes import find_leaders
-from boostlocal.core.threads import map_threads
+from boostlocal.parallel.threads import map_threads
 from boostlocal.plugin import Booster, Problem, find, project
 
 

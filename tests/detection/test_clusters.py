@@ -95,7 +95,7 @@ def test_a_package_that_the_workers_lack_is_named(face, cluster):
 
 
 def test_a_scheduler_without_workers_is_named(face, paths, monkeypatch):
-    monkeypatch.setattr("boostlocal.detection.cluster.WORKER_SECONDS", 0.3)
+    monkeypatch.setattr("boostlocal.parallel.cluster.WORKER_SECONDS", 0.3)
     with (
         distributed.LocalCluster(n_workers=0, **QUIET_LOOPBACK) as empty,
         pytest.raises(ConnectionError, match="no worker of the scheduler"),
@@ -104,7 +104,7 @@ def test_a_scheduler_without_workers_is_named(face, paths, monkeypatch):
 
 
 def test_a_scheduler_that_does_not_answer_is_named(face, paths, monkeypatch):
-    monkeypatch.setattr("boostlocal.detection.cluster.CONNECT_SECONDS", 1)
+    monkeypatch.setattr("boostlocal.parallel.cluster.CONNECT_SECONDS", 1)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
         with pytest.raises(ConnectionError, match=f"no Dask scheduler answered at {address}"):

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from families.scenes import problem_of
 
-from boostlocal.plugin import Mapping, Method, PluginError, Response, find
+from boostlocal.boosting import Method
+from boostlocal.plugin import Mapping, PluginError, Response, find
 
 EQUATIONS = {
     "him": min,

@@ -5,7 +5,8 @@ import pytest
 from boostlocal_plugins.hierarchical.levels import confidence_thresholds
 from families.scenes import MARGIN, problem_of, rings
 
-from boostlocal.plugin import Context, Method, Round, Samples, Windows, evaluator_of
+from boostlocal.boosting import BoostingRound, Method, Samples
+from boostlocal.plugin import Context, Windows, evaluator_of
 
 FEATURES = "covariance,cohog,hog,lbp-histogram"
 CROPS, LABELS = rings(400)
@@ -14,7 +15,7 @@ CROPS, LABELS = rings(400)
 def chosen(learner, features=FEATURES, threads=1, seed=0):
     context = Context((24, 24), (0, 0, 24, 24), np.random.default_rng(seed))
     method, samples = Method.named(features, learner), Samples(CROPS, MARGIN)
-    return Round(method, samples, problem_of(LABELS), context, threads=threads).choose()
+    return BoostingRound(method, samples, problem_of(LABELS), context, threads=threads).choose()
 
 
 @pytest.mark.parametrize("learner", ["hierarchical", "hierarchical-sum", "concatenated", "mixed"])

@@ -5,12 +5,13 @@ import pytest
 from families.scenes import MARGIN, problem_of, rings
 
 import boostlocal
+from boostlocal.boosting import BoostingRound, Method, Samples
 from boostlocal.core import pixels
 from boostlocal.detection import cover
 from boostlocal.detection.scanner import Scanner
 from boostlocal.detection.tail import Tail
 from boostlocal.model import Cascade, Model, Scan, Stage
-from boostlocal.plugin import Context, Method, Round, Samples, Windows
+from boostlocal.plugin import Context, Windows
 
 METHODS = [
     ("edge-hog", "least-squares", "real", "z", None),
@@ -28,7 +29,7 @@ def cascade_of(names, steps=5):
     context = Context((24, 24), (0, 0, 24, 24), np.random.default_rng(0))
     for _ in range(steps):
         problem = problem_of(labels, names[2], scores + 0 * labels, 0.3)
-        weak, outputs, _ = Round(method, samples, problem, context, effort=0.2).choose()
+        weak, outputs, _ = BoostingRound(method, samples, problem, context, effort=0.2).choose()
         scores = scores + outputs
         stages.append(Stage((weak,), float(np.quantile(scores[labels < 0], 0.7))))
     return Cascade("ring", (24, 24), (0, 0, 24, 24), tuple(stages), 24)

@@ -3,7 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from boostlocal.plugin import Context, Method, Problem, Round, Samples
+from boostlocal.boosting import BoostingRound, Method, Samples
+from boostlocal.plugin import Context, Problem
 
 
 def round_on_exclusive_or(features):
@@ -16,7 +17,7 @@ def round_on_exclusive_or(features):
     labels = np.where(spots[0] ^ spots[1], 1, -1).astype(np.int8)
     method = Method.named(features, "tree")
     problem = Problem(labels, method.booster.weigh(np.zeros(600), labels), method.booster, 1e-3)
-    return Round(method, Samples(crops, 1), problem, Context((12, 12), (0, 0, 12, 12), rng))
+    return BoostingRound(method, Samples(crops, 1), problem, Context((12, 12), (0, 0, 12, 12), rng))
 
 
 @pytest.mark.parametrize("features", ["haar", "lab-exact", "haar,lab"])

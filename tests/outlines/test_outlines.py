@@ -10,10 +10,10 @@ from PIL import Image, ImageDraw
 
 import boostlocal
 from boostlocal.cli import main
-from boostlocal.detection.contour_maps import ContourMapper
-from boostlocal.detection.outlines import has_outlines
 from boostlocal.evaluation.boundaries import boundary_score
 from boostlocal.model import Cascade, Stage
+from boostlocal.outlines.contour_maps import ContourMapper
+from boostlocal.outlines.outline import has_outlines
 from boostlocal.plugin import Contour, Feature, Learner, Response, Weak, Windows, find
 from boostlocal.plugin.probes import Brightness
 

@@ -2,11 +2,10 @@ import numpy as np
 import pytest
 from scipy.sparse import csgraph
 
-from boostlocal.core import _paths
-from boostlocal.detection import tours
-from boostlocal.detection.directions import DIRECTIONS, blurred, direction_of
-from boostlocal.detection.tracing import Tracer
 from boostlocal.evaluation.boundaries import boundary_score, evenly_along
+from boostlocal.outlines import _paths, tours
+from boostlocal.outlines.directions import DIRECTIONS, blurred, direction_of
+from boostlocal.outlines.tracing import Tracer
 
 BOX = np.array([10.0, 10, 80, 70])
 

@@ -8,7 +8,7 @@ from boostlocal.plugin import PluginError, Response, conformance, registry
 from boostlocal.plugin.probes import Brightness
 
 RIVAL = """
-from boostlocal.features.binary.blb import BoostedLocalBinary
+from boostlocal.builtin.features.binary.blb import BoostedLocalBinary
 from boostlocal.plugin import hookimpl
 
 @hookimpl

@@ -3,7 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from boostlocal.features.bbp.patterns import PATTERNS
+from boostlocal.builtin.features.bbp.patterns import PATTERNS
 from boostlocal.plugin import (
     Booster,
     Context,

@@ -5,8 +5,9 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from tracking.scenes import Scene
 
+from boostlocal.boosting import Method
 from boostlocal.core.pixels import to_channels
-from boostlocal.plugin import FeatureType, Images, Method, Windows, find
+from boostlocal.plugin import FeatureType, Images, Windows, find
 from boostlocal.tracking import _colours, _patches, _tables
 from boostlocal.tracking.appearance import Classifier
 from boostlocal.tracking.fields import Field

@@ -6,9 +6,9 @@ import pytest
 from builders import QUICK, signs
 
 import boostlocal
+from boostlocal.boosting import BoostingRound
 from boostlocal.io import model_file
 from boostlocal.io.photos import Photo
-from boostlocal.plugin import Round
 from boostlocal.shapes import scene
 from boostlocal.training import clock
 from boostlocal.training.design import design_for
@@ -132,26 +132,26 @@ def test_a_cascade_rejects_most_windows_even_if_its_objects_look_like_background
 
 
 def test_a_rich_tail_is_boosted_from_zero(monkeypatch):
-    weights, choose = [], Round.choose
+    weights, choose = [], BoostingRound.choose
 
     def recording(round_, kinds):
         weights.append(round_.problem.weights[round_.problem.labels < 0])
         return choose(round_, kinds)
 
-    monkeypatch.setattr(Round, "choose", recording)
+    monkeypatch.setattr(BoostingRound, "choose", recording)
     boostlocal.train(DATA, **QUICK | {"features": "blb,hog", "steps": 5, "head_steps": 3})
     assert [np.ptp(step) == 0 for step in weights] == [True, False, False, True, False]
 
 
 def interrupt_after(rounds, monkeypatch):
-    calls, choose = itertools.count(), Round.choose
+    calls, choose = itertools.count(), BoostingRound.choose
 
     def counting(*arguments):
         if next(calls) == rounds:
             raise KeyboardInterrupt
         return choose(*arguments)
 
-    monkeypatch.setattr(Round, "choose", counting)
+    monkeypatch.setattr(BoostingRound, "choose", counting)
     return calls
 
 

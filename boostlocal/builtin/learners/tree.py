@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from boostlocal.boosting.stump import Stump
+from boostlocal.builtin.learners.stump import Stump
 from boostlocal.plugin import (
     Array,
     Batch,
@@ -13,14 +13,12 @@ from boostlocal.plugin import (
     Candidate,
     Evaluator,
     FeatureType,
-    Learner,
     Problem,
     Response,
     Round,
     State,
     Weak,
     check_state,
-    hookimpl,
 )
 from boostlocal.plugin.sums import Splits, TreeLearner, check_links
 
@@ -149,8 +147,3 @@ def _leaves_reached(state: State, responses: Sequence[Array]) -> Array:
         left, right = (reached[link] if link > 0 else -link for link in links)
         reached[node] = np.where(goes_left, left, right)
     return reached[0]
-
-
-@hookimpl
-def register_learners() -> list[Learner]:
-    return [Tree()]

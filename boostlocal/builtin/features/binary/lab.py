@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from boostlocal.builtin.features.binary import grids
 from boostlocal.core.maps import GRID
-from boostlocal.features.binary import grids
 from boostlocal.plugin import Array, ComparisonFeatureType, Context
 
 

@@ -1,8 +1,8 @@
 """LBP, LAB and BLB (thesis 3.1)."""
 
-from boostlocal.features.binary.blb import BoostedLocalBinary
-from boostlocal.features.binary.lab import LocalAssembledBinary
-from boostlocal.features.binary.lbp import LocalBinaryPattern, UniformPattern
+from boostlocal.builtin.features.binary.blb import BoostedLocalBinary
+from boostlocal.builtin.features.binary.lab import LocalAssembledBinary
+from boostlocal.builtin.features.binary.lbp import LocalBinaryPattern, UniformPattern
 from boostlocal.plugin import FeatureType, hookimpl
 
 

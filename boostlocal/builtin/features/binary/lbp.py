@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from boostlocal.builtin.features.binary.lab import LocalAssembledBinary
 from boostlocal.core.maps import circle_taps
-from boostlocal.features.binary.lab import LocalAssembledBinary
 from boostlocal.plugin import (
     GREY,
     Array,

@@ -8,7 +8,7 @@ import numpy as np
 from boostlocal.core.arrays import Array, Bytes
 from boostlocal.core.blocks import check_comparisons
 from boostlocal.core.columns import Columns
-from boostlocal.core.threads import map_threads
+from boostlocal.parallel.threads import map_threads
 from boostlocal.plugin.features import FeatureType
 from boostlocal.plugin.planes import Images, Plane
 from boostlocal.plugin.windows import Batch, Windows

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from boostlocal.features.haar import _haar, patterns
-from boostlocal.features.haar.planes import SQUARE_SUMS, SUMS, TILTED_SUMS
+from boostlocal.builtin.features.haar import _haar, patterns
+from boostlocal.builtin.features.haar.planes import SQUARE_SUMS, SUMS, TILTED_SUMS
 from boostlocal.plugin import Array, Context, Plane, Windows
 from boostlocal.plugin.sums import RectangleFeatureType, rectangle_corners, rectangles_of
 

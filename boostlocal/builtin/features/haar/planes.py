@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boostlocal.features.haar import _haar
+from boostlocal.builtin.features.haar import _haar
 from boostlocal.plugin import GREY, Array, Images, Integral, Plane
 
 

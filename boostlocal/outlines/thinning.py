@@ -3,7 +3,7 @@
 import numpy as np
 
 from boostlocal.core.arrays import Array, Floats
-from boostlocal.detection.directions import DIRECTIONS
+from boostlocal.outlines.directions import DIRECTIONS
 
 _NORMALS = ((0, 1), (-1, 1), (1, 0), (1, 1))
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boostlocal.core import _groups
 from boostlocal.core.arrays import Array
+from boostlocal.detection import _groups
 
 USUAL_EPS = 0.2
 

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from boostlocal.core import _paths
 from boostlocal.core.arrays import Array, Floats
-from boostlocal.detection.directions import blurred, direction_of
+from boostlocal.outlines import _paths
+from boostlocal.outlines.directions import blurred, direction_of
 
 _STEPS = np.array([(x, y) for x in range(-2, 3) for y in range(-2, 3) if math.gcd(x, y) == 1])
 _LENGTHS = np.rint(12 * np.sqrt((_STEPS**2).sum(axis=1)))

@@ -1,7 +1,7 @@
 """Boosted Binary Patterns (thesis 3.2.1)."""
 
-from boostlocal.features.bbp.feature import BoostedBinaryPattern
-from boostlocal.features.bbp.patterns import PATTERNS
+from boostlocal.builtin.features.bbp.feature import BoostedBinaryPattern
+from boostlocal.builtin.features.bbp.patterns import PATTERNS
 from boostlocal.plugin import FeatureType, hookimpl
 
 

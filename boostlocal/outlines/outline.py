@@ -9,13 +9,12 @@ from PIL import Image, ImageDraw
 
 from boostlocal.core import pixels
 from boostlocal.core.arrays import Array, Bytes, Floats, Size
-from boostlocal.detection.contour_maps import ZOOM, ContourMapper
-from boostlocal.detection.detections import Detections
-from boostlocal.detection.directions import gradient_map, unit_vectors
-from boostlocal.detection.thinning import centres_of, ridges_of
-from boostlocal.detection.tracing import Tracer
 from boostlocal.io.images import ImageLike, read_channels
 from boostlocal.model import Cascade, Model
+from boostlocal.outlines.contour_maps import ZOOM, ContourMapper
+from boostlocal.outlines.directions import gradient_map, unit_vectors
+from boostlocal.outlines.thinning import centres_of, ridges_of
+from boostlocal.outlines.tracing import Tracer
 from boostlocal.plugin import Outlining, Windows
 
 USUAL_SNAP = 0.5
@@ -57,24 +56,24 @@ def has_outlines(model: Model) -> bool:
 
 
 def outlines(
-    model: Model, image: ImageLike, found: Detections, *, snap: float = USUAL_SNAP
+    model: Model, image: ImageLike, xyxy: Floats, angles: Floats, views: Array, snap: float
 ) -> list[Outline]:
     """An outline for each of the detections that this model made in this image.
 
     `snap` is the share, from 0 to 1, that the image's own colour gradients have in placing the
     boundary of an object with inner edges. The contour map has the rest.
     """
-    _check(model, found, snap)
+    _check(model, xyxy, angles, views, snap)
     channels = read_channels(image, colour=True)
-    if not len(found):
+    if not len(xyxy):
         return []
     if not channels.size:
         raise ValueError("the image is empty; pass the one in which these objects were found")
     octaves = pixels.octaves_of(channels, min(channels.shape[1:]).bit_length() - 1)
-    makers = {view: _Outliner(model.cascades[view]) for view in set(found.views.tolist())}
+    makers = {view: _Outliner(model.cascades[view]) for view in set(views.tolist())}
     return [
-        makers[view].outline(octaves, xyxy, angle, snap)
-        for xyxy, angle, view in zip(found.xyxy, found.angles, found.views.tolist(), strict=True)
+        makers[view].outline(octaves, box, angle, snap)
+        for box, angle, view in zip(xyxy, angles, views.tolist(), strict=True)
     ]
 
 
@@ -137,17 +136,15 @@ def _cut(octaves: Sequence[Bytes], matrix: Floats, size: Size) -> Bytes:
     return pixels.warp(octaves[depth], matrix[None] / 2**depth, size)[0]
 
 
-def _check(model: Model, found: Detections, snap: float) -> None:
+def _check(model: Model, xyxy: Floats, angles: Floats, views: Array, snap: float) -> None:
     if not has_outlines(model):
         raise ValueError(
             "this model has no edge features, so it gives no outlines; train one with "
             'features="blb,des" (--features blb,des)'
         )
-    if not isinstance(found, Detections):
-        raise TypeError(f"pass the Detections that `detect` gave, not {type(found).__name__}")
-    if not ((found.views >= 0) & (found.views < len(model.cascades))).all():
+    if not ((views >= 0) & (views < len(model.cascades))).all():
         raise ValueError("these detections come from another model; pass this model's own")
-    if not (np.abs(found.xyxy) < 1e7).all() or not np.isfinite(found.angles).all():
+    if not (np.abs(xyxy) < 1e7).all() or not np.isfinite(angles).all():
         raise ValueError("a detection's box or angle is not finite, or is far outside the image")
     if not 0 <= snap <= 1:
         raise ValueError(f"snap is a share from 0 to 1, got {snap}")

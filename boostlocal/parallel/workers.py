@@ -20,7 +20,7 @@ class Workers:
 
     def __enter__(self) -> Self:
         if self._scheduler is not None:
-            from boostlocal.detection.cluster import connected
+            from boostlocal.parallel.cluster import connected
 
             self._cluster = self._cleanup.enter_context(connected(self._scheduler))
             self.count = self._cluster.threads

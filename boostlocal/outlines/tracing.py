@@ -6,9 +6,9 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from boostlocal.core.arrays import Array, Floats
-from boostlocal.detection.directions import direction_of, unit_vectors
-from boostlocal.detection.thinning import ridges_of
-from boostlocal.detection.tours import tour_of
+from boostlocal.outlines.directions import direction_of, unit_vectors
+from boostlocal.outlines.thinning import ridges_of
+from boostlocal.outlines.tours import tour_of
 
 _RAYS = 96
 _RADII = np.arange(12, 60) / 40  # 1 is the ellipse that fills the box.

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from boostlocal.features.bbp.patterns import Pattern
-from boostlocal.features.binary import grids
+from boostlocal.builtin.features.bbp.patterns import Pattern
+from boostlocal.builtin.features.binary import grids
 from boostlocal.plugin import Array, ComparisonFeatureType, Context
 
 _LEAST_SIDE = 2

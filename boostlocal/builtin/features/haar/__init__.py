@@ -1,6 +1,6 @@
 """Haar features (thesis Eq. 5.3), upright and tilted."""
 
-from boostlocal.features.haar.feature import Haar
+from boostlocal.builtin.features.haar.feature import Haar
 from boostlocal.plugin import FeatureType, hookimpl
 
 __all__ = ["Haar"]

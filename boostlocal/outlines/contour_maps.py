@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from boostlocal.core.arrays import Array, Floats
-from boostlocal.detection.directions import DIRECTIONS, blurred, direction_of
 from boostlocal.model import Cascade
+from boostlocal.outlines.directions import DIRECTIONS, blurred, direction_of
 from boostlocal.plugin import Outlining, PluginError, Stack, Windows, evaluator_of
 
 ZOOM = 2  # Map pixels to a window pixel.

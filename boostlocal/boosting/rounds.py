@@ -3,18 +3,26 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from boostlocal.boosting.methods import Method
 from boostlocal.core.arrays import Array, Bytes, Floats
-from boostlocal.core.threads import map_threads
+from boostlocal.parallel.threads import map_threads
 from boostlocal.plugin.base import PluginError
 from boostlocal.plugin.boosters import Problem
 from boostlocal.plugin.criteria import Evidence
 from boostlocal.plugin.features import Context, Feature, FeatureType, Region
-from boostlocal.plugin.learners import SCORE_BINS, Learner, Weak, bin_scores, checked_outputs
-from boostlocal.plugin.methods import Method
+from boostlocal.plugin.learners import (
+    SCORE_BINS,
+    Candidate,
+    Learner,
+    Round,
+    Weak,
+    bin_scores,
+    checked_outputs,
+)
 from boostlocal.plugin.stacks import Stack
 from boostlocal.plugin.windows import Batch
 
@@ -23,32 +31,14 @@ _SCREENING_DRAWS = 2500
 _BASIS_POOL = 256
 
 
-class Candidate(NamedTuple):
-    """A fitted weak classifier, its output on every sample, and its rank; the least is best."""
-
-    weak: Weak
-    outputs: Array
-    rank: float
-
-
 class _Best(NamedTuple):
     rank: float
     feature: Feature
 
 
 @dataclass(frozen=True, eq=False)
-class Round:
-    """Everything that a learner needs to find the next weak classifier.
-
-    Attributes
-    ----------
-    false_positive_rate
-        Of the whole cascade so far; for a plain classifier, its training error.
-    effort
-        Scales the number of features that are tried.
-    local_searches
-        How many times, at most, the best feature gives way to a better neighbour.
-    """
+class BoostingRound(Round):
+    """The search for one weak classifier, with the plugins that `method` names."""
 
     method: Method
     samples: Batch
@@ -59,23 +49,19 @@ class Round:
     threads: int = 1
     local_searches: int = 4
 
+    def learner_for(self, feature_type: FeatureType) -> Learner:
+        return self.method.learner_for(feature_type)
+
+    def without(self, learner_class: type[Learner]) -> Self:
+        others = tuple(one for one in self.method.learners if not isinstance(one, learner_class))
+        return replace(self, method=replace(self.method, learners=others))
+
     def choose(self, feature_types: Sequence[FeatureType] | None = None) -> Candidate:
-        """The best weak classifier that the method's learners find."""
         groups: dict[Learner, list[FeatureType]] = {}
         for kind in feature_types or self.method.feature_types:
-            groups.setdefault(self.method.learner_for(kind), []).append(kind)
+            groups.setdefault(self.learner_for(kind), []).append(kind)
         found = [learner.search(self, kinds) for learner, kinds in groups.items()]
         return min(found, key=lambda candidate: candidate.rank)
-
-    def best(
-        self,
-        feature_type: FeatureType,
-        learner: Learner,
-        region: Region | None = None,
-        count: int | None = None,
-    ) -> Candidate:
-        """The best single-feature weak classifier among about `count` in `region`."""
-        return self.fit(self.select(feature_type, learner, region, count), learner)
 
     def select(
         self,
@@ -84,7 +70,6 @@ class Round:
         region: Region | None = None,
         count: int | None = None,
     ) -> Feature:
-        """As `best`, but only the feature, without fitting it to every sample."""
         context = replace(self.context, region=region) if region else self.context
         count = count or max(2, round(feature_type.candidates * self.effort))
         proposed = self._checked(feature_type, feature_type.propose(context, count))
@@ -109,7 +94,6 @@ class Round:
         return replace(feature, parameters=feature.parameters.copy())
 
     def fit(self, feature: Feature, learner: Learner) -> Candidate:
-        """Fit one feature to every sample."""
         responses = self.samples.respond(feature)
         state = learner.fit(responses, feature.response, self.problem)
         weak = Weak(learner, (feature,), {name: np.asarray(a) for name, a in state.items()})
@@ -117,15 +101,13 @@ class Round:
         return self.judge(weak, np.asarray(outputs, np.float32), feature.cost, feature.diversity)
 
     def judge(self, weak: Weak, outputs: Array, cost: float, diversity: float) -> Candidate:
-        """Rank any weak classifier by its outputs, so that all kinds compare alike."""
         rank = self._rank(
             bin_scores(outputs[None]), SCORE_BINS, np.array([diversity]), np.array([cost])
         )
         return Candidate(weak, outputs, float(rank[0]))
 
     @cached_property
-    def screening(self) -> "Round":
-        """This round on a small sample drawn by weight, for ranking costly features."""
+    def screening(self) -> Self:
         if len(self.samples) <= _SCREENING_DRAWS:
             return self
         marks = (np.arange(_SCREENING_DRAWS) + self.context.rng.random()) / _SCREENING_DRAWS

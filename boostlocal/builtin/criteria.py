@@ -1,4 +1,4 @@
-"""The margin criterion over consecutive frames (thesis Eq. 3.8 and 3.9)."""
+"""The plain, structure-aware and margin criteria (thesis Eq. 2.11, 3.5, 3.8 and 3.9)."""
 
 from collections.abc import Sequence
 
@@ -8,6 +8,26 @@ from boostlocal.plugin import Criterion, Evidence, Floats, hookimpl
 
 FRAMES = 3
 COMPACT = 3.0  # Features up to this diversity are trusted in full.
+
+
+class LeastLoss(Criterion):
+    """The booster's own loss, Z."""
+
+    name = "z"
+
+    def rank(self, history: Sequence[Evidence]) -> Floats:
+        return history[-1].loss
+
+
+class StructureAware(Criterion):
+    """Z plus a penalty on spread-out features, which fades as the cascade gets stricter."""
+
+    name = "structure"
+    factor = 0.15
+
+    def rank(self, history: Sequence[Evidence]) -> Floats:
+        latest = history[-1]
+        return latest.loss + self.factor * latest.false_positive_rate * latest.diversity
 
 
 def distrust(diversity: Floats) -> Floats:
@@ -30,4 +50,4 @@ class Margin(Criterion):
 
 @hookimpl
 def register_criteria() -> list[Criterion]:
-    return [Margin()]
+    return [LeastLoss(), StructureAware(), Margin()]

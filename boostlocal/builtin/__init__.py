@@ -1,0 +1,1 @@
+"""The plugins that ship in the core, registered like anyone else's."""

@@ -1,0 +1,1 @@
+"""From contour maps to the boundaries of detected objects."""

@@ -1,0 +1,1 @@
+"""Ways to share work out: threads, and a Dask cluster."""
