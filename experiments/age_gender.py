@@ -1,4 +1,4 @@
-"""Gender and age on UTKFace, by five-fold cross-validation: the table of docs/estimators.md."""
+"""Gender and age on UTKFace, by five-fold cross-validation: a table of docs/results.md."""
 
 import csv
 import time

@@ -1,4 +1,4 @@
-"""Outlines of the SYSU-Shape cars, and of generated shapes: the tables of docs/outlines.md.
+"""Outlines of the SYSU-Shape cars, and of generated shapes: tables of docs/results.md.
 
 python outlines.py cars|shapes [NAME...] [--models FOLDER] [--pictures FOLDER [--without-photos]]
 """

@@ -1,4 +1,4 @@
-"""The tables of docs/tracking.md: python experiments/tracking.py TABLE... [--seeds N]"""
+"""Tables of docs/results.md: python experiments/tracking.py TABLE... [--seeds N]"""
 
 import argparse
 from collections.abc import Callable, Iterator, Sequence

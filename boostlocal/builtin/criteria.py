@@ -39,7 +39,7 @@ class Margin(Criterion):
     """Z less a reward for wide margins of compact features, summed over the last three frames."""
 
     name = "margin"
-    alpha = 2.0  # The thesis gives none; docs/tracking.md has the experiment.
+    alpha = 2.0  # The thesis gives none; docs/results.md has the experiment.
 
     def rank(self, history: Sequence[Evidence]) -> Floats:
         recent = list(history)[-FRAMES:]
