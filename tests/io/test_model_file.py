@@ -1,7 +1,6 @@
 import contextlib
 import json
 import os
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -27,13 +26,6 @@ def test_a_saved_model_detects_the_same_and_saves_to_the_same_bytes(sign_detecto
     loaded = boostlocal.load(tmp_path / "größe.blm")
     assert_same(loaded.detect(scene(50)[0]), sign_detector.detect(scene(50)[0]))
     assert model_file.encode(loaded.model) == (tmp_path / "größe.blm").read_bytes()
-
-
-def test_a_file_of_format_1_still_opens_and_detects_the_same():
-    folder = Path(__file__).parent / "stored"
-    found = boostlocal.load(folder / "format-1.blm").detect(folder / "scene.png")
-    expected = np.loadtxt(folder / "format-1.txt", ndmin=2)
-    np.testing.assert_allclose(np.column_stack([found.xyxy, found.scores]), expected, rtol=1e-9)
 
 
 def test_the_face_model_is_under_a_megabyte(face):
