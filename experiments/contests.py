@@ -3,11 +3,10 @@
 import time
 from dataclasses import dataclass
 from functools import cache
-from itertools import islice
 
 import inria
 import numpy as np
-from crops import MARGIN, PERSON_CORNERS, boost, cut, jittered
+from crops import MARGIN, PERSON_CORNERS, boosted, cut, jittered
 
 from boostlocal import Detector
 from boostlocal.boosting import Method, Samples
@@ -86,8 +85,10 @@ class Arena:
         combining = method.learners and len(method.feature_types) > 1
         effort = 1 if combining else candidates / sum(k.candidates for k in method.feature_types)
         weaks, losses, start = [], [], time.process_time()
-        rounds = boost(method, samples, labels, context, [], effort=effort, local_searches=0)
-        for weak, scores in islice(rounds, STEPS):
+        rounds = boosted(
+            method, samples, labels, context, [], STEPS, effort=effort, local_searches=0
+        )
+        for weak, scores in rounds:
             weaks.append(weak)
             losses.append(np.logaddexp(0, -2 * labels * scores).mean())
         middle = time.process_time()

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 import inria
 import numpy as np
 
-from boostlocal.boosting import BoostingRound, Method, Samples
+from boostlocal.boosting import BoostingRound, Method, Samples, binary_problem, boost
 from boostlocal.core.pixels import cut_boxes
 from boostlocal.io.images import ImageLike, read_channels
-from boostlocal.plugin import Context, Problem, Weak, evaluator_of
+from boostlocal.plugin import Context, Weak, evaluator_of
 
 MARGIN = 2
 PERSON_CORNERS = np.cumsum(np.reshape(inria.PERSON, (2, 2)), axis=0).reshape(1, 4)
@@ -34,19 +34,19 @@ def jittered(people: list[np.ndarray], copies: int, rng: np.random.Generator) ->
     return np.concatenate([cut(crop, boxes()) for crop in inria.with_mirrors(people)])
 
 
-def boost(
+def boosted(
     method: Method,
     samples: Samples,
     labels: np.ndarray,
     context: Context,
     earlier: Sequence[Weak],
+    steps: int,
     **search: float,
 ) -> Iterator[tuple[Weak, np.ndarray]]:
     """Go on from the `earlier` weak classifiers: yield each new one, and the scores with it."""
-    scores, booster = evaluator_of(earlier)(samples).sum(axis=0, dtype=float), method.booster
-    while True:
-        targets = booster.weigh(scores, labels)
-        problem = Problem(labels, targets, booster, _SMOOTHING / len(labels), _SHRINKAGE)
-        weak, outputs, _ = BoostingRound(method, samples, problem, context, 0.0, **search).choose()
-        scores = scores + outputs
-        yield weak, scores
+    return boost(
+        range(steps),
+        evaluator_of(earlier)(samples).sum(axis=0, dtype=float),
+        lambda _, scores: binary_problem(method.booster, scores, labels, _SMOOTHING, _SHRINKAGE),
+        lambda _, task: BoostingRound(method, samples, task, context, 0.0, **search).choose()[:2],
+    )

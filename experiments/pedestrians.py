@@ -9,13 +9,12 @@ import argparse
 import math
 import sys
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 import inria
 import numpy as np
 from common import print_table
-from crops import MARGIN, boost, cut, jittered
+from crops import MARGIN, boosted, cut, jittered
 from PIL import Image
 
 import boostlocal
@@ -26,9 +25,9 @@ from boostlocal.model import Cascade, Model, Scan, Stage
 from boostlocal.parallel.threads import map_threads, thread_count
 from boostlocal.plugin import Context, Weak, Windows, evaluator_of
 from boostlocal.training.calibration import calibrated
-from boostlocal.training.clock import Clock
-from boostlocal.training.design import design_for
+from boostlocal.training.plan import plan_for
 from boostlocal.training.settings import Settings
+from boostlocal.training.time_budget import TimeBudget
 
 HEAD = inria.GEOMETRY | {
     "features": "blb",
@@ -55,7 +54,7 @@ _GREY_EVERY = 8  # So that the head does not come to rely on colour.
 # The share of background windows that enter the tail, and the share that may reach its end.
 _ENTERING, _FINISHING = 0.05, 0.001
 _HALVING_STEPS = 3.5
-_PACING_EVERY = 6
+_HELD_OUT_EVERY = 6
 _CROPS_AT_ONCE = 512
 
 
@@ -65,13 +64,13 @@ def train(split: inria.Split, seed: int, threads: int) -> boostlocal.Detector:
     )
     head = partly_grey.train(seed=seed, n_threads=threads, **HEAD).model
     model = with_tail(head, split, np.random.default_rng(seed), threads)
-    return boostlocal.Detector(_with_working_point(model, split, threads))
+    return boostlocal.Detector(_with_operating_point(model, split, threads))
 
 
 def with_tail(head: Model, split: inria.Split, rng: np.random.Generator, threads: int) -> Model:
-    scenes, unseen = inria.without_every(_PACING_EVERY, split.scenes)
+    scenes, unseen = inria.without_every(_HELD_OUT_EVERY, split.scenes)
     scenes += inria.backgrounds()[1::2]
-    pacer = _Pacer(head.cascades[0], unseen)
+    pass_rates = _PassRates(head.cascades[0], unseen)
     cascade, weaks, negatives = head.cascades[0], [], []
     for features, mapping, steps in TAIL:
         print(f"Tail: {steps} steps of {features}", file=sys.stderr)
@@ -83,13 +82,15 @@ def with_tail(head: Model, split: inria.Split, rng: np.random.Generator, threads
         plain = Windows.of_crops(people[::8], MARGIN)
         context = Context(samples.size, (0, 0, *samples.size), rng, positives=plain)
         method = Method.named(features, mapping=mapping)
-        rounds = boost(method, samples, labels, context, weaks, effort=_EFFORT, threads=threads)
-        weaks += [weak for weak, _ in islice(rounds, steps)]
-        cascade = pacer.cascade(weaks)
+        rounds = boosted(
+            method, samples, labels, context, weaks, steps, effort=_EFFORT, threads=threads
+        )
+        weaks += [weak for weak, _ in rounds]
+        cascade = pass_rates.cascade(weaks)
         del samples, rounds
     scan = {"step": FINAL_SCAN.step, "scale_factor": FINAL_SCAN.scale_factor}
     record = {**head.training, **scan, "tail": TAIL}
-    return Model((pacer.cascade(_cheapest_first(weaks)),), FINAL_SCAN, training=record)
+    return Model((pass_rates.cascade(_cheapest_first(weaks)),), FINAL_SCAN, training=record)
 
 
 def _cheapest_first(weaks: list[Weak]) -> list[Weak]:
@@ -100,29 +101,29 @@ def _cheapest_first(weaks: list[Weak]) -> list[Weak]:
     return [weaks[i] for i in np.lexsort((costs * (np.arange(len(weaks)) + 8), parts))]
 
 
-def _with_working_point(model: Model, split: inria.Split, threads: int) -> Model:
+def _with_operating_point(model: Model, split: inria.Split, threads: int) -> Model:
     """Calibrate on the half of the general backgrounds from which neither part has learnt."""
     people = boostlocal.Dataset.from_crops(split.people, "person", box=inria.PERSON)
     dataset = people + as_backgrounds(inria.backgrounds()[::2])
     settings = Settings.chosen("balanced", HEAD)
-    design = design_for(dataset, people.labels, settings, settings.method())
-    return calibrated(model, design, settings, threads, Clock(None))
+    plan = plan_for(dataset, people.labels, settings, settings.method())
+    return calibrated(model, plan, settings, threads, TimeBudget(None))
 
 
-class _Pacer:
-    """Sets the tail's thresholds so that the windows of unseen scenes thin out at a fixed pace."""
+class _PassRates:
+    """Sets the tail's thresholds so that the windows of unseen scenes thin out at a fixed rate."""
 
     def __init__(self, head: Cascade, photos: list[Path]) -> None:
         detector = boostlocal.Detector(Model((head,), MINING_SCAN))
         scans = [inria.scan(detector, path) for path in photos]
         self._count = sum(windows for _, windows in scans)
         scores = np.concatenate([found.scores for found, _ in scans])
-        bar = self._bar(_ENTERING, scores)
-        last = replace(head.stages[-1], threshold=bar)
+        threshold = self._threshold(_ENTERING, scores)
+        last = replace(head.stages[-1], threshold=threshold)
         self._head = replace(head, stages=(*head.stages[:-1], last), weight=1.0)
-        self._scores = scores[scores >= bar]
+        self._scores = scores[scores >= threshold]
         pairs = zip(photos, scans, strict=True)
-        crops = [cut(path, found.xyxy[found.scores >= bar]) for path, (found, _) in pairs]
+        crops = [cut(path, found.xyxy[found.scores >= threshold]) for path, (found, _) in pairs]
         self._parts = np.array_split(np.concatenate(crops), len(self._scores) // _CROPS_AT_ONCE + 1)
 
     def cascade(self, weaks: list[Weak]) -> Cascade:
@@ -132,12 +133,12 @@ class _Pacer:
             _ENTERING / (1 + np.arange(1, len(weaks) + 1) / _HALVING_STEPS), _FINISHING
         )
         stages = [
-            Stage((weak,), self._bar(share, self._scores + sums))
+            Stage((weak,), self._threshold(share, self._scores + sums))
             for weak, share, sums in zip(weaks, shares, outputs.cumsum(axis=0), strict=True)
         ]
         return replace(self._head, stages=(*self._head.stages, *stages), floor=stages[-1].threshold)
 
-    def _bar(self, share: float, scores: np.ndarray) -> float:
+    def _threshold(self, share: float, scores: np.ndarray) -> float:
         return float(max(inria.threshold_at(share, scores, self._count), scores.min()))
 
 
@@ -153,9 +154,9 @@ def _mined(
 
     found = map_threads(scan, scenes, threads)
     keys = [one.scores / 2 + rng.gumbel(size=len(one)) for one in found]
-    bar = np.sort(np.concatenate(keys))[-count:][0]
+    threshold = np.sort(np.concatenate(keys))[-count:][0]
     chosen = zip(scenes, found, keys, strict=True)
-    return np.concatenate([cut(path, one.xyxy[key >= bar]) for path, one, key in chosen])
+    return np.concatenate([cut(path, one.xyxy[key >= threshold]) for path, one, key in chosen])
 
 
 def _partly_grey(images: list) -> list[ImageLike]:

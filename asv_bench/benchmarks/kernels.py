@@ -5,7 +5,7 @@ import numpy as np
 import boostlocal
 from boostlocal.boosting import Samples
 from boostlocal.core import pixels
-from boostlocal.core.boxes import find_leaders
+from boostlocal.core.boxes import non_maximum_suppression
 from boostlocal.plugin import Booster, Context, FeatureType, Problem, find
 
 from . import common
@@ -75,4 +75,4 @@ class Merging:
         self.boxes = np.hstack([corners, corners + 24])
 
     def time_grouping(self, _):
-        find_leaders(self.boxes, 0.4)
+        non_maximum_suppression(self.boxes, 0.4)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from boostlocal.core import _merge
+from boostlocal.core import _nms
 from boostlocal.core.arrays import Array, Floats
 
 _FEW_BOXES = 256  # Comparing them all is quicker than making a grid.
@@ -20,32 +20,32 @@ def intersections(first: Array, second: Array) -> Floats:
     return sides[..., 0] * sides[..., 1]
 
 
-def overlaps(first: Array, second: Array) -> Floats:
+def iou(first: Array, second: Array) -> Floats:
     """Intersection over union of each pair, shape (len(first), len(second))."""
     common = intersections(first, second)
     return common / np.maximum(areas(first)[:, None] + areas(second) - common, 1e-12)
 
 
-def find_leaders(xyxy: Floats, overlap: float, containment: float = 2.0) -> Array:
-    """Group boxes greedily, in their order, and give each the index of its group's first box.
+def non_maximum_suppression(xyxy: Floats, overlap: float, containment: float = 2.0) -> Array:
+    """Keep boxes greedily, in their order. Give each the index of its suppressor, or its own.
 
-    A box joins the first leader with which its intersection exceeds `overlap` of their union
-    or `containment` of the smaller of the two.
+    The suppressor is the first kept box with which the intersection exceeds `overlap` of their
+    union or `containment` of the smaller of the two.
     """
-    leaders = np.empty(len(xyxy), np.int64)
+    suppressors = np.empty(len(xyxy), np.int64)
     cells, shape = _grid_for(xyxy)
     room = len(xyxy)
     while True:
         grid, links = np.full(shape, -1, np.int64), np.empty((room, 2), np.int64)
-        if _merge.find_leaders(xyxy, cells, overlap, containment, grid, links, leaders):
-            return leaders
+        if _nms.suppress(xyxy, cells, overlap, containment, grid, links, suppressors):
+            return suppressors
         room *= 4
 
 
-def pooled(xyxy: Floats, weights: Floats, overlap: float) -> tuple[Floats, Floats]:
-    """The weighted mean box and the total weight of each group. Weights are above zero."""
+def box_voting(xyxy: Floats, weights: Floats, overlap: float) -> tuple[Floats, Floats]:
+    """The weighted mean and total weight of each kept box and those it suppresses. Weights > 0."""
     sums = np.zeros((len(xyxy), 5))
-    _merge.pool(xyxy, weights, find_leaders(xyxy, overlap), sums)
+    _nms.vote(xyxy, weights, non_maximum_suppression(xyxy, overlap), sums)
     sums = sums[sums[:, 4] > 0]
     return sums[:, :4] / sums[:, 4:], sums[:, 4]
 

@@ -12,10 +12,10 @@ import numpy as np
 
 from boostlocal.core import pixels
 from boostlocal.core.arrays import Bytes, Floats
-from boostlocal.core.boxes import find_leaders
+from boostlocal.core.boxes import non_maximum_suppression
 from boostlocal.detection.detections import Detections
 from boostlocal.detection.refine import refined
-from boostlocal.detection.rotation import Turn
+from boostlocal.detection.rotation import Rotation
 from boostlocal.detection.scanner import RememberingScanner, Scanner
 from boostlocal.detection.tail import Tail
 from boostlocal.io import atomic, model_file
@@ -25,8 +25,8 @@ from boostlocal.outlines.outline import USUAL_SNAP, Outline, outlines
 from boostlocal.parallel.threads import thread_count
 from boostlocal.plugin import Windows
 
-_RIVAL_OVERLAP = 0.3
-_RIVAL_CONTAINMENT = 0.65
+_NMS_IOU = 0.3
+_NMS_CONTAINMENT = 0.65
 _CROPS_AT_ONCE = 256
 
 
@@ -51,7 +51,7 @@ class Detector:
 
     @property
     def threshold(self) -> float:
-        """The working point: the least score that `detect` reports by default."""
+        """The operating point: the least score that `detect` reports by default."""
         return self._model.threshold
 
     def detect(
@@ -74,7 +74,7 @@ class Detector:
         image
             A grey, RGB or RGBA array, a Pillow image, or the path of an image file.
         threshold
-            The least score to report. None is the model's working point, and -math.inf gives
+            The least score to report. None is the model's operating point, and -math.inf gives
             every survivor of the cascade.
         min_size, max_size
             The range of the object's shorter side, in pixels. By default it runs from the
@@ -108,7 +108,7 @@ class Detector:
         found = found[order[: np.count_nonzero(found.scores >= threshold)]]
         if merge and len(found):
             if len(found) > 1 and self._scanners(scan)[0].style.suppresses:
-                found = _without_rivals(found)
+                found = _suppressed(found)
             height, width = channels.shape[1:]
             np.minimum(np.maximum(found.xyxy, 0), (width, height, width, height), out=found.xyxy)
         return found
@@ -178,7 +178,7 @@ class Detector:
         """How many windows `detect` looks at in an image of this width and height."""
         scan = self._model.scan
         return sum(
-            scanner.plan(Turn(size, angle).size, min_size, max_size).window_count
+            scanner.plan(Rotation(size, angle).size, min_size, max_size).window_count
             for angle in scan.angles
             for scanner in self._scanners(scan)
         )
@@ -201,8 +201,10 @@ class Detector:
         if step is None and scale_factor is None and angles is None:
             return own
         fields = msgspec.structs.asdict(own)
-        turns = None if angles is None else tuple(np.atleast_1d(np.asarray(angles, float)).tolist())
-        asked = {"step": step, "scale_factor": scale_factor, "angles": turns}
+        degrees = (
+            None if angles is None else tuple(np.atleast_1d(np.asarray(angles, float)).tolist())
+        )
+        asked = {"step": step, "scale_factor": scale_factor, "angles": degrees}
         fields.update((name, value) for name, value in asked.items() if value is not None)
         return Scan(**fields)
 
@@ -217,8 +219,8 @@ class Detector:
     ) -> Detections:
         """What every cascade finds at one angle."""
         _, height, width = channels.shape
-        turn = Turn((width, height), angle) if angle and channels.size else None
-        upright = turn.apply(channels) if turn else channels
+        rotation = Rotation((width, height), angle) if angle and channels.size else None
+        upright = rotation.apply(channels) if rotation else channels
         scanners = self._scanners(scan)
         plans = [scanner.plan((upright.shape[2], upright.shape[1]), *sizes) for scanner in scanners]
         octaves = pixels.octaves_of(upright, max(plan.last_octave for plan in plans))
@@ -231,8 +233,8 @@ class Detector:
                 xyxy, scores = scanner.style.merge(cascade, scan, xyxy, scores)
                 if cascade.refiner is not None:
                     xyxy = refined(upright, xyxy, cascade.refiner)
-            if turn:
-                xyxy, inside = turn.restore(xyxy)
+            if rotation:
+                xyxy, inside = rotation.restore(xyxy)
                 xyxy, scores = xyxy[inside], scores[inside]
             same = (np.full(len(scores), value) for value in (cascade.label, float(angle), view))
             parts.append(Detections(xyxy, scores, *same))
@@ -262,13 +264,13 @@ def _scanners_for(model: Model, scan: Scan) -> list[Scanner]:
     return [RememberingScanner(cascade, scan) for cascade in model.cascades]
 
 
-def _without_rivals(found: Detections) -> Detections:
+def _suppressed(found: Detections) -> Detections:
     """Drop each detection that overlaps a better one of its label."""
     kept = np.zeros(len(found), bool)
     for label in set(found.labels.tolist()):
         rows = np.flatnonzero(found.labels == label)
-        leaders = find_leaders(found.xyxy[rows], _RIVAL_OVERLAP, _RIVAL_CONTAINMENT)
-        kept[rows[leaders]] = True
+        suppressors = non_maximum_suppression(found.xyxy[rows], _NMS_IOU, _NMS_CONTAINMENT)
+        kept[rows[suppressors]] = True
     return found[kept]
 
 

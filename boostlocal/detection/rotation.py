@@ -1,4 +1,4 @@
-"""Turns an image so that tilted objects stand upright, and maps their boxes back."""
+"""Rotates an image so that tilted objects stand upright, and maps their boxes back."""
 
 import math
 
@@ -8,7 +8,7 @@ from boostlocal.core import pixels
 from boostlocal.core.arrays import Array, Bytes, Floats, Size
 
 
-class Turn:
+class Rotation:
     """Undoes a clockwise rotation by `degrees`, by default on a canvas that holds the image."""
 
     def __init__(self, image: Size, degrees: float, canvas: Size | None = None) -> None:
@@ -24,7 +24,7 @@ class Turn:
         return pixels.warp(channels, matrix[None], self.size, reflect=reflect)[0]
 
     def restore(self, xyxy: Floats) -> tuple[Floats, Array]:
-        """Upright boxes around the turned boxes' ellipses, and which have their centre inside."""
+        """Upright boxes around the rotated boxes' ellipses, and which are centred in the image."""
         middles, halves = (xyxy[:, :2] + xyxy[:, 2:]) / 2, (xyxy[:, 2:] - xyxy[:, :2]) / 2
         centres = (middles[:, None] * self._rotation).sum(axis=2) + self._shift
         reach = np.sqrt(((halves[:, None] * self._rotation) ** 2).sum(axis=2))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from boostlocal.core.arrays import Floats, Size
-from boostlocal.core.boxes import pooled
+from boostlocal.core.boxes import box_voting
 from boostlocal.detection.head import Head, means_head
 from boostlocal.detection.pyramid import Hits, Level, Plan, levels_for
 from boostlocal.detection.sums_head import sums_head
@@ -46,7 +46,7 @@ class Style:
     ) -> tuple[Floats, Floats]:
         """One box and score for each group of windows, which come best first."""
         evidence = np.maximum(scores - cascade.floor, _LEAST_EVIDENCE) ** 2
-        boxes, totals = pooled(xyxy, evidence, _SAME_OBJECT)
+        boxes, totals = box_voting(xyxy, evidence, _SAME_OBJECT)
         # A finer scan puts more windows on an object, which should not raise its score.
         room_for_each = scan.step**2 * math.log(scan.scale_factor)
         return boxes, cascade.weight * np.sqrt(totals * room_for_each)

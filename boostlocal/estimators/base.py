@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Sequence
-from itertools import islice
 from typing import Annotated, Any, ClassVar, Self
 
 import msgspec
@@ -16,9 +15,9 @@ from boostlocal.boosting import Method, Samples
 from boostlocal.boosting.methods import split_names
 from boostlocal.core.arrays import Array, Floats, Size
 from boostlocal.estimators import fitted
-from boostlocal.estimators.boosting import Recruiter, calibrated
-from boostlocal.estimators.crops import Crops, Framing, Side, listed
-from boostlocal.estimators.fitted import Fitted
+from boostlocal.estimators.crops import CropFormat, Crops, Side, listed
+from boostlocal.estimators.ensemble import EnsembleTrainer, calibrated
+from boostlocal.estimators.fitted import FittedModel
 from boostlocal.io import atomic, container
 from boostlocal.io.images import ImageLike
 from boostlocal.io.weak_records import MOST_WEAKS
@@ -45,7 +44,7 @@ class BoostedEstimator(BaseEstimator):  # type: ignore[misc]
     """docs/estimators.md explains the parameters."""
 
     _kind: ClassVar[str]
-    model_: Fitted
+    model_: FittedModel
 
     def __init__(
         self,
@@ -127,16 +126,16 @@ class BoostedEstimator(BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"bad parameter: {error}".replace("$.", "")) from None
         return settings
 
-    def _boost(self, images: Sequence[ImageLike], strata: Array, questions: Array) -> Fitted:
-        """Grow a committee for each row of `questions`, which holds the answer for each stratum."""
+    def _boost(self, images: Sequence[ImageLike], strata: Array, tasks: Array) -> FittedModel:
+        """Boost an ensemble for each row of `tasks`, which says yes or no for each stratum."""
         settings, threads = self._settings(), thread_count(self.n_threads)
-        if len(questions) * self.steps > MOST_WEAKS:
+        if len(tasks) * self.steps > MOST_WEAKS:
             raise ValueError(f"that would be over {MOST_WEAKS:,} weak classifiers; lower steps")
         method = Method.named(
             self.features, self.learners, self.booster, self.criterion, self.mapping
         )
-        framing = Framing.chosen(images, method, settings["window"], settings["colour"])
-        crops = framing.cut(images, method.halo)
+        crop_format = CropFormat.chosen(images, method, settings["window"], settings["colour"])
+        crops = crop_format.cut(images, method.halo)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         held = _held_out(strata, self.validation_fraction, rng)
         learnt, learnt_strata = crops[~held], strata[~held]
@@ -144,28 +143,28 @@ class BoostedEstimator(BaseEstimator):  # type: ignore[misc]
             learnt = np.concatenate([learnt, learnt[..., ::-1]])
             learnt_strata = np.tile(learnt_strata, 2)
         samples = Samples(learnt, method.halo, threads)
-        recruiter = Recruiter(
-            method, samples, framing.colour, self.shrinkage, self.effort, threads, rng
+        trainer = EnsembleTrainer(
+            method, samples, crop_format.colour, self.shrinkage, self.effort, threads, rng
         )
         held_out = Samples(crops[held], method.halo, threads)
-        committees = [
+        ensembles = [
             calibrated(
-                list(islice(recruiter.weaks_for(answers[learnt_strata]), self.steps)),
+                trainer.train(answers[learnt_strata], self.steps),
                 held_out,
                 answers[strata[held]],
                 answers[strata].mean(),
             )
-            for answers in questions
+            for answers in tasks
         ]
-        return Fitted(settings, framing, tuple(committees))
+        return FittedModel(settings, crop_format, tuple(ensembles))
 
-    def _each(self, model: Fitted, crops: Crops, measure: Callable[[Batch], Floats]) -> Floats:
+    def _each(self, model: FittedModel, crops: Crops, measure: Callable[[Batch], Floats]) -> Floats:
         """Measure a few crops at a time, so that their planes stay small."""
-        images, (width, height) = listed(crops), model.framing.window
+        images, (width, height) = listed(crops), model.crop_format.window
         size = max(_PIXELS_AT_ONCE // (width * height), 1)
 
         def measure_from(start: int) -> Floats:
-            cut = model.framing.cut(images[start : start + size], model.halo, start)
+            cut = model.crop_format.cut(images[start : start + size], model.halo, start)
             return measure(Windows.of_crops(cut, model.halo))
 
         starts = range(0, max(len(images), 1), size)

@@ -19,7 +19,7 @@ Side = Annotated[int, msgspec.Meta(ge=1, le=LONGEST_WINDOW_SIDE)]
 _USUAL_LONGEST_SIDE = 96
 
 
-class Framing(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class CropFormat(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The size of the crops, that of the window which they are resized to, and its channels."""
 
     crop: Size
@@ -29,7 +29,7 @@ class Framing(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     @classmethod
     def chosen(
         cls, crops: Sequence[ImageLike], method: Method, window: Size | None, colour: bool | None
-    ) -> "Framing":
+    ) -> "CropFormat":
         size = read_size(crops[0])
         if not min(size):
             raise ValueError("crop 0 is empty")

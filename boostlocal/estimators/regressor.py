@@ -11,9 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from boostlocal.core.arrays import Array, Floats, Size
 from boostlocal.estimators.base import USUAL_FEATURES, BoostedEstimator
-from boostlocal.estimators.boosting import sigmoid
 from boostlocal.estimators.crops import Crops
-from boostlocal.estimators.fitted import Fitted, sources_of, width_of
+from boostlocal.estimators.ensemble import sigmoid
+from boostlocal.estimators.fitted import FittedModel, sources_of, width_of
 from boostlocal.plugin import Batch, Feature, Weak, evaluator_of, project
 
 _MOST_INPUTS = 6000
@@ -79,11 +79,11 @@ class BoostedRegressor(RegressorMixin, BoostedEstimator):  # type: ignore[misc]
         targets = given.astype(np.float64)
         groups = _groups_of(targets, self._settings()["groups"])
         numbers = np.arange(groups.max() + 1)
-        # Groups have an order, so each committee asks whether a crop lies above one border.
+        # Groups have an order, so each ensemble asks whether a crop lies above one border.
         model = self._boost(images, groups, numbers > numbers[:-1, None])
         model = replace(model, sources=_source_count(model))
         rows = np.argsort(targets, kind="stable")[:: -(-len(targets) // _MOST_CROPS)]
-        sources = sources_of(model.committees, model.sources)
+        sources = sources_of(model.ensembles, model.sources)
         inputs = self._each(model, [images[row] for row in rows], _reader_of(sources))
         scales = _scales_of(inputs, sources)
         low, high = float(targets.min()), float(targets.max())
@@ -98,7 +98,7 @@ class BoostedRegressor(RegressorMixin, BoostedEstimator):  # type: ignore[misc]
         model = self.model_
         assert model.slopes is not None
         slopes, (low, high) = model.slopes, model.span
-        read = _reader_of(sources_of(model.committees, model.sources))
+        read = _reader_of(sources_of(model.ensembles, model.sources))
 
         def measure(batch: Batch) -> Floats:
             above = np.minimum.accumulate(sigmoid(model.log_odds(batch)), axis=1)
@@ -119,8 +119,8 @@ def _groups_of(targets: Floats, count: int) -> Array:
     return np.searchsorted(np.unique(np.minimum(borders, values[-2])), targets)
 
 
-def _source_count(model: Fitted) -> int:
-    widths = np.sum([[width_of(weak) for weak in c.weaks] for c in model.committees], axis=0)
+def _source_count(model: FittedModel) -> int:
+    widths = np.sum([[width_of(weak) for weak in c.weaks] for c in model.ensembles], axis=0)
     return max(int((np.cumsum(widths) <= _MOST_INPUTS).sum()), 1)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from tqdm import tqdm
 
 from boostlocal.core.arrays import Floats
-from boostlocal.core.boxes import overlaps
+from boostlocal.core.boxes import iou
 from boostlocal.detection.detections import Detections
 from boostlocal.detection.detector import Detector
 from boostlocal.evaluation.curves import Curve
@@ -135,7 +135,7 @@ class _Tally:
     def add_windows(self, photo: Photo, windows: Detections) -> None:
         """An object gets its best window's score. Only a window well off every object is false."""
         own = photo.labels == self.label
-        fits = overlaps(photo.xyxy[own], windows.xyxy)
+        fits = iou(photo.xyxy[own], windows.xyxy)
         on_objects = np.where(fits[~photo.ignored[own]] >= 0.5, windows.scores, -math.inf)
         best = on_objects.max(axis=1, initial=-math.inf)
         self.window_hits.append(best[best > -math.inf])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from boostlocal.core.arrays import Array, Floats
-from boostlocal.core.boxes import areas, intersections, overlaps
+from boostlocal.core.boxes import areas, intersections, iou
 
 FALSE_ALARM = -1
 IGNORED = -2
@@ -16,7 +16,7 @@ def match(found: Floats, truth: Floats, ignored: Floats, least_overlap: float = 
     none is ignored if that share of it lies within an ignored box, as for a crowd.
     """
     verdicts = np.full(len(found), FALSE_ALARM)
-    fits = overlaps(found, truth)
+    fits = iou(found, truth)
     for row in np.flatnonzero((fits >= least_overlap).any(axis=1)):
         best = len(truth) - 1 - fits[row, ::-1].argmax()
         if fits[row, best] >= least_overlap:

@@ -99,6 +99,14 @@ class FeatureType(Plugin, ABC):
     candidates: int = 32
     fixed_planes: tuple[Plane, ...] = ()
 
+    @property
+    def quota(self) -> int:
+        """How many of its features a cascade needs, even if other types have a lower loss.
+
+        A type with a quota gets every second step of the tail. Outlines need many contours.
+        """
+        return 64 if hasattr(self, "contours") else 0
+
     @abstractmethod
     def propose(self, context: Context, count: int) -> Array:
         """Give about `count` random features, a row each."""

@@ -1,4 +1,4 @@
-"""Random changes that make a few objects stand for many."""
+"""Data augmentation: random changes to objects and to backgrounds."""
 
 import math
 from collections.abc import Sequence
@@ -7,17 +7,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from boostlocal.core.arrays import Array, Bytes, Floats
+from boostlocal.detection.rotation import Rotation
 from boostlocal.model import Scan
 
 
 @dataclass(frozen=True)
-class Variety:
+class Augmentation:
     """How much positives vary.
 
     Attributes
     ----------
     scan
-        Objects lie anywhere between its windows and its levels, whatever the strength.
+        Positives are shifted and scaled to cover the gaps between its windows, at any strength.
     strength
         Scales every other change; 1 is usual.
     tilt
@@ -30,8 +31,40 @@ class Variety:
     mirror: bool
 
 
-def poses(
-    count: int, variety: Variety, box: Sequence[float], rng: np.random.Generator
+def mirror(image: Bytes, xyxy: Floats, axis: int = -1) -> tuple[Bytes, Floats]:
+    """Flip an image and its boxes left to right. `axis` is the one along the image's width."""
+    return np.flip(image, axis), xyxy[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + (image.shape[axis], 0) * 2
+
+
+def transpose(channels: Bytes, xyxy: Floats) -> tuple[Bytes, Floats]:
+    """Swap x and y. With `mirror`, it gives every flip and every quarter turn."""
+    return channels.swapaxes(-1, -2), xyxy[:, [1, 0, 3, 2]]
+
+
+def augment_background(
+    channels: Bytes, xyxy: Floats, rng: np.random.Generator
+) -> tuple[Bytes, Floats]:
+    """Flip, rotate and change the tones of a photo at random. The boxes follow it."""
+    if rng.random() < 0.5:
+        channels, xyxy = mirror(channels, xyxy)
+    if rng.random() < 0.4:  # Upside down.
+        channels, xyxy = transpose(*mirror(*transpose(channels, xyxy)))
+    if rng.random() < 0.3:
+        channels, xyxy = transpose(channels, xyxy)
+    channels = channels.copy()
+    if not len(xyxy) and rng.random() < 0.5:
+        size = (channels.shape[2], channels.shape[1])
+        channels = Rotation(size, rng.uniform(-30, 30), canvas=size).apply(channels, reflect=True)
+    if rng.random() < 0.5:
+        levels = np.linspace(0, 1, 256) ** math.exp(rng.uniform(-0.5, 0.5))
+        levels = 0.5 + (levels - 0.5) * math.exp(rng.uniform(-0.8, 0.6))
+        levels = levels[::-1] if rng.random() < 0.25 else levels
+        channels[0] = np.rint(255 * levels.clip(0, 1)).astype(np.uint8).take(channels[0])
+    return channels, xyxy
+
+
+def random_affines(
+    count: int, augmentation: Augmentation, box: Sequence[float], rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """Affine maps (count, 2, 3) about the window's centre, and blurs, in window pixels."""
 
@@ -41,12 +74,12 @@ def poses(
     def mostly_small(limit: float) -> Floats:
         return (within(limit) + within(limit)) / 2
 
-    strength, scan = variety.strength, variety.scan
+    strength, scan = augmentation.strength, augmentation.scan
     size = within(math.log(scan.scale_factor) / 2) + mostly_small(0.04 * strength)
     stretch, shear = mostly_small(0.08 * strength), mostly_small(0.08 * strength)
-    angle = np.radians(within(180) if variety.tilt >= 180 else mostly_small(variety.tilt))
+    angle = np.radians(within(180) if augmentation.tilt >= 180 else mostly_small(augmentation.tilt))
     cos, sin = np.cos(angle), np.sin(angle)
-    across = np.exp(size + stretch) * (rng.choice([-1, 1], count) if variety.mirror else 1)
+    across = np.exp(size + stretch) * (rng.choice([-1, 1], count) if augmentation.mirror else 1)
     down = np.exp(size - stretch)
     x, y = within(scan.step / 2, 2).T
     maps = [[cos * across, (shear - sin) * down, x], [sin * across, cos * down, y]]
@@ -55,13 +88,15 @@ def poses(
     return np.moveaxis(np.array(maps), 2, 0), rng.uniform(0.1, np.where(blurred, 0.8, 0.5))
 
 
-def retouched(crops: Bytes, variety: Variety, clutter: Bytes, rng: np.random.Generator) -> Bytes:
+def distorted(
+    crops: Bytes, augmentation: Augmentation, clutter: Bytes, rng: np.random.Generator
+) -> Bytes:
     """Hide parts, change the light, add noise, and cut some crops off as an image's edge does."""
-    strength = variety.strength
+    strength = augmentation.strength
     if strength:
         _occlude(crops, clutter, rng.random(len(crops)) < 0.2 * strength, rng)
         crops[:, 0] = _relit(crops[:, 0], strength, rng)
-        _cut_off(crops, variety.scan.overhang, rng.random(len(crops)) < 0.05 * strength, rng)
+        _cut_off(crops, augmentation.scan.overhang, rng.random(len(crops)) < 0.05 * strength, rng)
     return crops
 
 

@@ -1,4 +1,4 @@
-"""The last step of training: box refiners, the working point, and figures for `inspect`."""
+"""The last step of training: box refiners, the operating point, and figures for `inspect`."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -14,10 +14,11 @@ from boostlocal.evaluation.matching import FALSE_ALARM, match
 from boostlocal.io.images import read_pixels
 from boostlocal.io.photos import Photo
 from boostlocal.model import Cascade, Model, Scan
-from boostlocal.training.clock import Clock
-from boostlocal.training.design import Design
+from boostlocal.training import augment
+from boostlocal.training.plan import TrainingPlan
 from boostlocal.training.refiners import fit_refiner
 from boostlocal.training.settings import Settings
+from boostlocal.training.time_budget import TimeBudget
 
 _MOST_PHOTOS = 400
 _FALSE_ALARMS_FOR_EACH_PIXEL = 0.05 / (640 * 480)
@@ -27,38 +28,42 @@ _SURVIVAL_PHOTOS = 6
 
 
 def calibrated(
-    model: Model, design: Design, settings: Settings, threads: int, clock: Clock
+    model: Model, plan: TrainingPlan, settings: Settings, threads: int, budget: TimeBudget
 ) -> Model:
-    """Scale each label's scores so that its working point is 1."""
-    scenes = [p for p in design.held_out if not p.is_crop and p.is_complete][:_MOST_PHOTOS]
-    scenes = scenes or [photo for photo in design.photos if not photo.is_crop][:_MOST_PHOTOS]
+    """Scale each label's scores so that its operating point is 1."""
+    scenes = [p for p in plan.held_out if not p.is_crop and p.is_complete][:_MOST_PHOTOS]
+    scenes = scenes or [photo for photo in plan.photos if not photo.is_crop][:_MOST_PHOTOS]
     cascades = []
-    for view, cascade in zip(design.views, model.cascades, strict=True):
-        if settings.refine is not False and not clock.is_over():
-            refiner = fit_refiner(cascade, view, design, threads, always=bool(settings.refine))
+    for view, cascade in zip(plan.views, model.cascades, strict=True):
+        if settings.refine is not False and not budget.is_over():
+            refiner = fit_refiner(cascade, view, plan, threads, always=bool(settings.refine))
             cascade = replace(cascade, refiner=refiner)
-        cascades.append(replace(cascade, survival=_survival(cascade, model.scan, scenes, clock)))
+        cascades.append(replace(cascade, survival=_survival(cascade, model.scan, scenes, budget)))
     for label in dict.fromkeys(cascade.label for cascade in cascades):
         own = Detector(Model(tuple(c for c in cascades if c.label == label), model.scan))
-        weight = 1 / _working_point(own, _shown(scenes, design.variety.mirror, clock), threads)
+        weight = 1 / _operating_point(
+            own, _with_mirror_images(scenes, plan.augmentation.mirror, budget), threads
+        )
         cascades = [replace(c, weight=weight) if c.label == label else c for c in cascades]
     threshold = 1.0 if settings.threshold is None else settings.threshold
     return replace(model, cascades=tuple(cascades), threshold=threshold)
 
 
-def _shown(photos: Sequence[Photo], mirror: bool, clock: Clock) -> Iterator[Photo]:
+def _with_mirror_images(
+    photos: Sequence[Photo], mirror: bool, budget: TimeBudget
+) -> Iterator[Photo]:
     """The photos as pixels, with their mirror images, while there is time."""
     for count, photo in enumerate(photos):
-        if count >= 4 and clock.is_over():
+        if count >= 4 and budget.is_over():
             return
         image = read_pixels(photo.image)
         yield replace(photo, image=image)
         if mirror:
-            flipped = photo.xyxy[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + (image.shape[1], 0) * 2
-            yield replace(photo, image=image[:, ::-1], xyxy=flipped)
+            flipped, xyxy = augment.mirror(image, photo.xyxy, axis=1)
+            yield replace(photo, image=flipped, xyxy=xyxy)
 
 
-def _working_point(detector: Detector, photos: Iterator[Photo], threads: int) -> float:
+def _operating_point(detector: Detector, photos: Iterator[Photo], threads: int) -> float:
     """The score with the best F1 or, with no objects to find, with few false alarms."""
     (label,) = detector.labels
     hits, false, objects, area = [], [], 0, 0
@@ -72,7 +77,7 @@ def _working_point(detector: Detector, photos: Iterator[Photo], threads: int) ->
         objects, area = objects + len(truth), area + math.prod(image.shape[:2])
     if hits:
         return _best_f1(np.log(hits), np.log(false), objects)
-    # The few backgrounds that were seen do not hold the worst there is.
+    # New backgrounds will hold worse false alarms than the few that were seen, so add a margin.
     allowed = int(area * _FALSE_ALARMS_FOR_EACH_PIXEL)
     false.sort(reverse=True)
     return max(false[allowed] * (1 + 1 / (allowed + 1)) if allowed < len(false) else 0, 1.0)
@@ -91,7 +96,9 @@ def _best_f1(hits: Floats, false: Floats, objects: int) -> float:
     return math.exp(plateau[int(0.65 * (len(plateau) - 1))])
 
 
-def _survival(cascade: Cascade, scan: Scan, scenes: Sequence[Photo], clock: Clock) -> Floats | None:
+def _survival(
+    cascade: Cascade, scan: Scan, scenes: Sequence[Photo], budget: TimeBudget
+) -> Floats | None:
     """The share of the windows of a few photos that pass 1, 2, 4, ... stages."""
     total = len(cascade.stages)
     images = [_middle(photo, cascade) for photo in scenes[:_SURVIVAL_PHOTOS]]
@@ -103,7 +110,7 @@ def _survival(cascade: Cascade, scan: Scan, scenes: Sequence[Photo], clock: Cloc
             plan = scanner.plan((image.shape[2], image.shape[1]), None, None)
             passed += len(scanner.run(pixels.octaves_of(image, plan.last_octave), plan).score)
             windows += plan.window_count
-        if not windows or clock.is_over():
+        if not windows or budget.is_over():
             return None
         rows.append((depth, passed / windows))
     return np.array(rows)

@@ -11,26 +11,26 @@ from boostlocal.io.container import ModelFileError, Packer, Slot
 from boostlocal.io.model_file import ModelRecord, pack_model, unpack_model
 from boostlocal.io.photos import Photo
 from boostlocal.model import Cascade, Model
-from boostlocal.training.growth import Growth
+from boostlocal.training.cascade import TrainingState
 from boostlocal.training.settings import Settings
 
 _KIND = "checkpoint"
 _MOST_BYTES = 16 << 30
 
 
-class _GrowthRecord(msgspec.Struct):
+class _StateRecord(msgspec.Struct):
     negatives: Slot
     phase_start: int
     rate: float
     draws: int
-    dry_phases: int
+    empty_phases: int = msgspec.field(name="dry_phases")
 
 
 class _Record(msgspec.Struct):
     data: str
     settings: dict[str, object]
-    model: ModelRecord  # The finished cascades, then the one that is growing.
-    growth: _GrowthRecord
+    model: ModelRecord  # The finished cascades, then the one in training.
+    state: _StateRecord = msgspec.field(name="growth")
 
 
 class Checkpoint:
@@ -49,19 +49,19 @@ class Checkpoint:
         given = {"labels": labels, **msgspec.structs.asdict(settings)}
         self._settings = msgspec.json.decode(msgspec.json.encode(given))
 
-    def save(self, cascades: Sequence[Cascade], growth: Growth) -> None:
-        """Store the cascades so far; the last is the one that `growth` describes."""
+    def save(self, cascades: Sequence[Cascade], state: TrainingState) -> None:
+        """Store the cascades so far; the last is the one that `state` describes."""
         packer = Packer()
-        counters = growth.phase_start, float(growth.rate), growth.draws, growth.dry_phases
+        counters = state.phase_start, float(state.rate), state.draws, state.empty_phases
         record = _Record(
             self._data,
             self._settings,
             pack_model(Model(tuple(cascades)), packer),
-            _GrowthRecord(packer.add(growth.negatives), *counters),
+            _StateRecord(packer.add(state.negatives), *counters),
         )
         atomic.write_bytes(self.path, container.seal(_KIND, record, packer.pools()))
 
-    def restore(self) -> tuple[list[Cascade], Growth | None]:
+    def restore(self) -> tuple[list[Cascade], TrainingState | None]:
         """The finished cascades, and the state of the next."""
         if not self.path.exists():
             return [], None
@@ -71,9 +71,9 @@ class Checkpoint:
             changed = [name for name, v in self._settings.items() if record.settings.get(name) != v]
             if record.data != self._data or changed:
                 raise ValueError(f"it is from a run with other {', '.join(changed) or 'data'}")
-            *finished, growing = unpack_model(record.model, arrays).cascades
-            negatives, *counters = msgspec.structs.astuple(record.growth)
-            return finished, Growth(arrays.get(negatives), growing.stages, *counters)
+            *finished, latest = unpack_model(record.model, arrays).cascades
+            negatives, *counters = msgspec.structs.astuple(record.state)
+            return finished, TrainingState(arrays.get(negatives), latest.stages, *counters)
         except ValueError as error:
             raise ModelFileError(
                 f"cannot resume from {self.path}: {error}. Delete it to start afresh"

@@ -10,28 +10,28 @@ import numpy as np
 
 from boostlocal.core import pixels
 from boostlocal.core.arrays import Array, Bytes, Floats
-from boostlocal.core.boxes import areas, intersections, overlaps
+from boostlocal.core.boxes import areas, intersections, iou
 from boostlocal.detection.cover import cut_patches
 from boostlocal.detection.pyramid import Hits, Plan
-from boostlocal.detection.rotation import Turn
 from boostlocal.detection.scanner import Scanner
 from boostlocal.io.photos import Photo
 from boostlocal.parallel.workers import Workers
-from boostlocal.training.library import Library
+from boostlocal.training.augment import augment_background
+from boostlocal.training.image_cache import ImageCache
 
 # Work is counted in windows of the fused scan, never in seconds, so that one seed gives one model.
 USUAL_WORK = 250e6
 _WORK_OF_A_DRAW = 100_000
 _WORK_OF_A_TAIL_WINDOW = 60
 _MOST_WINDOWS_OF_A_DRAW = 600_000
-_TASKS_OF_A_WAVE = 8
-_WORK_OF_A_WAVE = 100e6
+_TASKS_OF_A_BATCH = 8
+_WORK_OF_A_BATCH = 100e6
 _FIRST_TAIL_BATCH = 2048
 _NEGATIVE_OVERLAP = 0.35
 
 
-class Harvest(NamedTuple):
-    """Negatives with their scores, and what was scanned and found on the way to them."""
+class MinedNegatives(NamedTuple):
+    """Negatives and their scores, with counts of the windows scanned and passed to find them."""
 
     crops: Bytes
     scores: Floats
@@ -41,49 +41,51 @@ class Harvest(NamedTuple):
     draws: int = 0
 
     @classmethod
-    def total(cls, parts: Sequence["Harvest"]) -> "Harvest":
+    def total(cls, parts: Sequence["MinedNegatives"]) -> "MinedNegatives":
         crops, scores, *counts = zip(*parts, strict=True)
         return cls(np.concatenate(crops), np.concatenate(scores), *map(sum, counts))
 
-    def hardest(self, count: int) -> "Harvest":
+    def hardest(self, count: int) -> "MinedNegatives":
         rows = np.argsort(-self.scores, kind="stable")[:count]
         return self._replace(crops=self.crops[rows], scores=self.scores[rows])
 
 
-class _Order(NamedTuple):
-    """What to take from each draw: up to `quota` windows that score at least `bar`."""
+class _Request(NamedTuple):
+    """What to take from each draw: up to `quota` windows that score at least `cutoff`."""
 
     scanner: Scanner
-    library: Library
+    images: ImageCache
     halo: int
     quota: int
     hardest_first: bool
-    bar: float = -math.inf
+    cutoff: float = -math.inf
 
 
 class _Draw(NamedTuple):
+    """One background photo, with the seed of all that is random in mining it."""
+
     photo: Photo
     seed: tuple[int, ...]
-    disguised: bool
+    augmented: bool
 
 
 @dataclass(frozen=True)
 class Miner:
     """Draws from an endless, seeded series of backgrounds.
 
-    The first pass shows each photo as it is. Later ones turn, flip and re-tone it, since a
-    cascade soon rejects all that it has seen.
+    The first pass shows each photo as it is. Later passes augment it, since a cascade soon
+    rejects all that it has seen.
     """
 
     photos: Sequence[Photo]
-    library: Library
+    images: ImageCache
     halo: int
     workers: Workers
     seed: tuple[int, ...]
 
     @property
-    def widest_choice(self) -> float:
-        """In labelled photos, the very hardest windows are mostly objects that lack a label."""
+    def most_oversampling(self) -> float:
+        """Less in labelled photos, whose very hardest windows are mostly unlabelled objects."""
         labelled = any(len(photo.xyxy) and not photo.is_crop for photo in self.photos)
         return 8 if labelled else 30
 
@@ -91,44 +93,44 @@ class Miner:
         self,
         scanner: Scanner,
         wanted: int,
-        choice: float,
+        oversampling: float,
         first_draw: int,
         work: float,
-        late: Callable[[], bool],
-    ) -> Harvest:
-        """The `wanted` hardest of `choice` times as many, unless `work` or the time runs out."""
+        out_of_time: Callable[[], bool],
+    ) -> MinedNegatives:
+        """Keep the hardest `wanted` of `oversampling` times as many, if work and time allow."""
         quota = max(wanted // int(np.clip(2 * len(self.photos), 64, 512)), 8)
-        order = _Order(scanner, self.library, self.halo, quota, hardest_first=choice > 1)
-        parts: list[Harvest] = []
+        request = _Request(scanner, self.images, self.halo, quota, hardest_first=oversampling > 1)
+        parts: list[MinedNegatives] = []
         draws, size = 0, 1
         while True:
-            numbers = first_draw + draws + np.arange(_TASKS_OF_A_WAVE * size).reshape(-1, size)
+            numbers = first_draw + draws + np.arange(_TASKS_OF_A_BATCH * size).reshape(-1, size)
             tasks = [[self._draw(number) for number in row] for row in numbers.tolist()]
-            parts += self.workers.map(partial(_harvest_all, order), tasks)
-            done = Harvest.total(parts).hardest(wanted)
+            parts += self.workers.map(partial(_mine_all, request), tasks)
+            done = MinedNegatives.total(parts).hardest(wanted)
             count, draws, parts = len(done.scores), done.draws, [done]
-            lacking = max(wanted / max(count, 1), wanted * choice / max(done.passed, 1)) - 1
-            if lacking <= 0 or done.work >= work or (count and late()):
+            lacking = max(wanted / max(count, 1), wanted * oversampling / max(done.passed, 1)) - 1
+            if lacking <= 0 or done.work >= work or (count and out_of_time()):
                 return done
             if count == wanted:
-                order = order._replace(bar=done.scores[-1])
-            affordable = min(work - done.work, _WORK_OF_A_WAVE) / done.work
-            size = math.ceil(min(lacking, affordable) * draws / _TASKS_OF_A_WAVE)
+                request = request._replace(cutoff=done.scores[-1])
+            affordable = min(work - done.work, _WORK_OF_A_BATCH) / done.work
+            size = math.ceil(min(lacking, affordable) * draws / _TASKS_OF_A_BATCH)
 
     def _draw(self, number: int) -> _Draw:
         cycle, position = divmod(number, len(self.photos))
-        return _Draw(self.photos[position], (*self.seed, number), disguised=cycle > 0)
+        return _Draw(self.photos[position], (*self.seed, number), augmented=cycle > 0)
 
 
-def _harvest_all(order: _Order, draws: list[_Draw]) -> Harvest:
-    return Harvest.total([_harvest(order, draw) for draw in draws])
+def _mine_all(request: _Request, draws: list[_Draw]) -> MinedNegatives:
+    return MinedNegatives.total([_mine_one(request, draw) for draw in draws])
 
 
-def _harvest(order: _Order, draw: _Draw) -> Harvest:
-    scanner, library, halo, quota, hardest_first, bar = order
+def _mine_one(request: _Request, draw: _Draw) -> MinedNegatives:
+    scanner, images, halo, quota, hardest_first, cutoff = request
     rng, cascade, photo = np.random.default_rng(draw.seed), scanner.cascade, draw.photo
     size = (cascade.window[0] + 2 * halo, cascade.window[1] + 2 * halo)
-    channels, factor = library.read(photo)
+    channels, factor = images.read(photo)
     own = (photo.labels == cascade.label) | photo.ignored
     objects, ignored = photo.xyxy[own] * factor, photo.ignored[own]
     if photo.is_crop:  # Side by side, the ends of two objects can look like one.
@@ -138,8 +140,8 @@ def _harvest(order: _Order, draw: _Draw) -> Harvest:
             np.vstack([objects, beside]),
             np.tile(ignored, 2),
         )
-    if draw.disguised:
-        channels, objects = _disguised(channels, objects, rng)
+    if draw.augmented:
+        channels, objects = augment_background(channels, objects, rng)
 
     # Sizes below the model's own give more negatives, but enlarged ones are unnaturally smooth.
     unit = min(cascade.box[2:])
@@ -149,7 +151,7 @@ def _harvest(order: _Order, draw: _Draw) -> Harvest:
     plan = scanner.plan((channels.shape[2], channels.shape[1]), smallest, None)
     if not len(plan.tiles):
         nothing = np.empty((0, len(channels), *size[::-1]), np.uint8)
-        return Harvest(nothing, np.empty(0), work=_WORK_OF_A_DRAW, draws=1)
+        return MinedNegatives(nothing, np.empty(0), work=_WORK_OF_A_DRAW, draws=1)
     tiles = rng.permutation(plan.tiles)
     sizes = tiles[:, 3].astype(np.int64) * tiles[:, 4]
     within = np.cumsum(sizes) - sizes < _MOST_WINDOWS_OF_A_DRAW
@@ -158,25 +160,25 @@ def _harvest(order: _Order, draw: _Draw) -> Harvest:
 
     found: list[Hits] = []
     tried = 0
-    turns = rng.permutation(len(hits.score))
+    shuffled = rng.permutation(len(hits.score))
     enough = math.inf if hardest_first and not scanner.tail else quota
-    while tried < len(turns) and sum(len(part.score) for part in found) < enough:
-        batch = hits.take(turns[tried : 8 * tried + _FIRST_TAIL_BATCH])
+    while tried < len(shuffled) and sum(len(part.score) for part in found) < enough:
+        batch = hits.take(shuffled[tried : 8 * tried + _FIRST_TAIL_BATCH])
         tried += len(batch.score)
         batch = batch.take(_clear_of(objects, ignored, scanner, plan, batch, channels))
         found.append(scanner.tail.finish(octaves, plan, batch))
     passed = Hits.joined(found)
-    rows = np.flatnonzero(passed.score >= bar)
+    rows = np.flatnonzero(passed.score >= cutoff)
     if hardest_first:
         rows = rows[np.argsort(-passed.score[rows], kind="stable")]
     chosen = passed.take(rows[:quota])
     corners = np.column_stack([chosen.x, chosen.y]) - halo
     windows = float(sizes[within].sum())
-    return Harvest(
+    return MinedNegatives(
         cut_patches(octaves, plan, chosen.level, corners, size),
         chosen.score,
         windows,
-        len(passed.score) * len(turns) / max(tried, 1),
+        len(passed.score) * len(shuffled) / max(tried, 1),
         _WORK_OF_A_DRAW + windows + _WORK_OF_A_TAIL_WINDOW * tried * bool(scanner.tail),
         draws=1,
     )
@@ -191,27 +193,4 @@ def _clear_of(
     limits = np.tile(channels.shape[:0:-1], 2)
     boxes = scanner.style.boxes(scanner.cascade, plan, hits).clip(0, limits)
     in_crowd = intersections(boxes, objects[ignored]) > _NEGATIVE_OVERLAP * areas(boxes)[:, None]
-    return (overlaps(boxes, objects).max(axis=1) < _NEGATIVE_OVERLAP) & ~in_crowd.any(axis=1)
-
-
-def _disguised(channels: Bytes, xyxy: Floats, rng: np.random.Generator) -> tuple[Bytes, Floats]:
-    _, height, width = channels.shape
-    if rng.random() < 0.5:
-        channels, xyxy = (
-            channels[:, :, ::-1],
-            xyxy[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + (width, 0) * 2,
-        )
-    if rng.random() < 0.4:
-        channels, xyxy = channels[:, ::-1], xyxy[:, [0, 3, 2, 1]] * (1, -1, 1, -1) + (0, height) * 2
-    if rng.random() < 0.3:
-        channels, xyxy = channels.transpose(0, 2, 1), xyxy[:, [1, 0, 3, 2]]
-    channels = channels.copy()
-    if not len(xyxy) and rng.random() < 0.5:
-        size = (channels.shape[2], channels.shape[1])
-        channels = Turn(size, rng.uniform(-30, 30), canvas=size).apply(channels, reflect=True)
-    if rng.random() < 0.5:
-        levels = np.linspace(0, 1, 256) ** math.exp(rng.uniform(-0.5, 0.5))
-        levels = 0.5 + (levels - 0.5) * math.exp(rng.uniform(-0.8, 0.6))
-        levels = levels[::-1] if rng.random() < 0.25 else levels
-        channels[0] = np.rint(255 * levels.clip(0, 1)).astype(np.uint8).take(channels[0])
-    return channels, xyxy
+    return (iou(boxes, objects).max(axis=1) < _NEGATIVE_OVERLAP) & ~in_crowd.any(axis=1)

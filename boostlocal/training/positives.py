@@ -1,4 +1,4 @@
-"""The labelled objects of one view, from which any number of varied windows can be drawn."""
+"""The labelled objects of one view, from which any number of augmented windows are drawn."""
 
 import math
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from boostlocal.core.arrays import Array, Bytes, Floats
 from boostlocal.io.photos import Photo
 from boostlocal.parallel.threads import map_threads
 from boostlocal.training import augment
-from boostlocal.training.library import Library
+from boostlocal.training.image_cache import ImageCache
 from boostlocal.training.views import View
 
 _BUDGET = 400 << 20
@@ -30,18 +30,19 @@ class Positives:
     """Each object with its surroundings, at a little more than the window's resolution."""
 
     def __init__(
-        self, photos: Sequence[Photo], view: View, halo: int, library: Library, threads: int
+        self, photos: Sequence[Photo], view: View, halo: int, images: ImageCache, threads: int
     ) -> None:
         self._view, self._threads = view, threads
-        self._shape = (1 + 2 * library.colour, view.window[1] + 2 * halo, view.window[0] + 2 * halo)
+        self._shape = (1 + 2 * images.colour, view.window[1] + 2 * halo, view.window[0] + 2 * halo)
         self._reach = 0.65 * math.hypot(*self._shape[1:])
         photos = [photo for photo in photos if len(view.boxes_in(photo))]
-        # A scan repeats a photo's edge; a crop's edge is no real one, and mirrors more naturally.
+        # Photos are padded as a scan pads them, by repeating the edge. Crops are padded by
+        # reflection, since the scene went on beyond their edges.
         self._reflect = all(photo.is_crop for photo in photos)
         patches: list[_Patch] = []
         for start in range(0, len(photos), _CROPS_AT_ONCE // 8):
             some = photos[start : start + _CROPS_AT_ONCE // 8]
-            cut = map_threads(lambda photo: self._cut(photo, library), some, threads)
+            cut = map_threads(lambda photo: self._cut(photo, images), some, threads)
             patches += [patch for of_photo in cut for patch in of_photo]
             if len(patches) * patches[0].channels.nbytes > _BUDGET:
                 break
@@ -61,8 +62,12 @@ class Positives:
         rows = np.arange(min(most, len(self)))
         return self._warp(rows, np.tile(np.eye(2, 3), (len(rows), 1, 1)), np.full(len(rows), 0.2))
 
-    def varied(
-        self, count: int, variety: augment.Variety, clutter: Bytes, rng: np.random.Generator
+    def augmented(
+        self,
+        count: int,
+        augmentation: augment.Augmentation,
+        clutter: Bytes,
+        rng: np.random.Generator,
     ) -> Bytes:
         """Windows that use every object about equally often. `clutter` serves to hide parts."""
         rows = np.resize(rng.permutation(len(self)), count)
@@ -70,8 +75,10 @@ class Positives:
 
         def draw(job: tuple[int, np.random.Generator]) -> Bytes:
             some, own = rows[job[0] : job[0] + _CROPS_AT_ONCE], job[1]
-            crops = self._warp(some, *augment.poses(len(some), variety, self._view.box[2:], own))
-            return augment.retouched(crops, variety, clutter, own)
+            crops = self._warp(
+                some, *augment.random_affines(len(some), augmentation, self._view.box[2:], own)
+            )
+            return augment.distorted(crops, augmentation, clutter, own)
 
         jobs = list(zip(starts, rng.spawn(len(starts)), strict=True))
         return np.concatenate(map_threads(draw, jobs, self._threads))
@@ -86,8 +93,8 @@ class Positives:
             self._pixels, self._layouts[rows], matrices, self._shape, blurs * ratios, self._reflect
         )
 
-    def _cut(self, photo: Photo, library: Library) -> list[_Patch]:
-        channels, factor = library.read(photo)
+    def _cut(self, photo: Photo, images: ImageCache) -> list[_Patch]:
+        channels, factor = images.read(photo)
         patches = []
         for box in self._view.boxes_in(photo) * factor:
             centre, size = (box[:2] + box[2:]) / 2, np.array(channels.shape[:0:-1])

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from boostlocal.core.arrays import Array, Floats
-from boostlocal.core.boxes import overlaps
+from boostlocal.core.boxes import iou
 from boostlocal.detection.detector import Detector
 from boostlocal.detection.refine import corrections_between, describe, refined
 from boostlocal.io.images import read_channels, read_pixels
 from boostlocal.io.photos import Photo
 from boostlocal.model import Cascade, Model
-from boostlocal.training.design import Design
+from boostlocal.training.augment import mirror
+from boostlocal.training.plan import TrainingPlan
 from boostlocal.training.views import View
 
 _EXAMPLES = 6000
@@ -23,13 +24,13 @@ _NEAR = 0.3
 
 
 def fit_refiner(
-    cascade: Cascade, view: View, design: Design, threads: int, always: bool
+    cascade: Cascade, view: View, plan: TrainingPlan, threads: int, always: bool
 ) -> Array | None:
-    """Learn from true boxes that are put off at random; judge on real held-out detections."""
-    photos = _with_objects(design.photos, view)
+    """Learn from randomly jittered true boxes; validate on real held-out detections."""
+    photos = _with_objects(plan.photos, view)
     if not photos:
         return None
-    descriptions, wanted = _examples(photos, view, design)
+    descriptions, wanted = _examples(photos, view, plan)
     rows = descriptions.reshape(len(descriptions), -1).astype(np.float64)
     gram, moments = rows.T @ rows / len(rows), rows.T @ wanted / len(rows)
     refiners = [
@@ -38,10 +39,10 @@ def fit_refiner(
         .astype(np.float32)
         for ridge in _RIDGES
     ]
-    detector = Detector(Model((cascade,), design.variety.scan))
+    detector = Detector(Model((cascade,), plan.augmentation.scan))
     fits = [
         _fits(detector, photo, view, refiners, threads)
-        for photo in _with_objects(design.held_out, view)
+        for photo in _with_objects(plan.held_out, view)
     ]
     table = np.concatenate([np.empty((0, 1 + len(refiners))), *fits])
     gains = (table[:, 1:] - table[:, :1]).sum(axis=0) / max(len(table), 1)
@@ -52,19 +53,19 @@ def _with_objects(photos: Sequence[Photo], view: View) -> list[Photo]:
     return [p for p in photos if not p.is_crop and len(view.boxes_in(p))][:_MOST_PHOTOS]
 
 
-def _examples(photos: Sequence[Photo], view: View, design: Design) -> tuple[Array, Floats]:
+def _examples(photos: Sequence[Photo], view: View, plan: TrainingPlan) -> tuple[Array, Floats]:
     rng = np.random.default_rng(0)
     shape = np.array(view.box[2:]) / math.sqrt(math.prod(view.box[2:]))
     total = sum(len(view.boxes_in(photo)) for photo in photos)
     descriptions, wanted = [], []
     for photo in photos:
-        channels, factor = design.library.read(photo)
+        channels, factor = plan.images.read(photo)
         boxes = view.boxes_in(photo) * factor
-        for flip in range(1 + design.variety.mirror):
+        for flip in range(1 + plan.augmentation.mirror):
             if flip:
-                channels = channels[:, :, ::-1].copy()
-                boxes = boxes[:, [2, 1, 0, 3]] * (-1, 1, -1, 1) + (channels.shape[2], 0) * 2
-            count = math.ceil(len(boxes) * _EXAMPLES / total / (1 + design.variety.mirror))
+                channels, boxes = mirror(channels, boxes)
+                channels = channels.copy()
+            count = math.ceil(len(boxes) * _EXAMPLES / total / (1 + plan.augmentation.mirror))
             true = boxes[np.resize(rng.permutation(len(boxes)), count)]
             size = np.sqrt(np.prod(true[:, 2:] - true[:, :2], axis=1, keepdims=True))
             sides = shape * size * np.exp(rng.normal(0, 0.1, (count, 1)))
@@ -81,10 +82,10 @@ def _fits(
     """For each object that was found: its best detection's overlap, plain and with each refiner."""
     image, truth = read_pixels(photo.image), view.boxes_in(photo)
     found = detector.detect(image, threshold=-math.inf, n_threads=threads).xyxy
-    near = overlaps(truth, found) > _NEAR
+    near = iou(truth, found) > _NEAR
     if not near.any():
         return np.empty((0, 1 + len(refiners)))
     truth, found = truth[near.any(axis=1)], found[near.argmax(axis=1)[near.any(axis=1)]]
     channels, limits = read_channels(image, refiners[0].shape[1] > 1), image.shape[1::-1] * 2
     versions = [found, *(refined(channels, found, refiner) for refiner in refiners)]
-    return np.column_stack([np.diag(overlaps(truth, v.clip(0, limits))) for v in versions])
+    return np.column_stack([np.diag(iou(truth, v.clip(0, limits))) for v in versions])

@@ -13,11 +13,11 @@ from boostlocal.io.photos import DEFAULT_LABEL, DatasetError
 from boostlocal.parallel.threads import thread_count
 from boostlocal.parallel.workers import Workers
 from boostlocal.training.checkpoints import Checkpoint
-from boostlocal.training.clock import Clock
-from boostlocal.training.design import design_for
+from boostlocal.training.plan import plan_for
 from boostlocal.training.presets import DEFAULT_PRESET
-from boostlocal.training.run import Run
 from boostlocal.training.settings import Settings
+from boostlocal.training.time_budget import TimeBudget
+from boostlocal.training.trainer import Trainer
 
 
 def train(
@@ -68,7 +68,7 @@ def train(
     **settings
         `features`, `seed` and the rest of docs/training.md.
     """
-    clock = Clock(time_budget)
+    budget = TimeBudget(time_budget)
     if output is not None:
         check_writable(output)
     chosen, threads = Settings.chosen(preset, settings), thread_count(n_threads)
@@ -90,12 +90,14 @@ def train(
         backgrounds = as_backgrounds(negatives)
         dataset = backgrounds + crops.without(backgrounds) + labelled
     dataset.require_images()
-    design = design_for(dataset, labels, chosen, method)
-    keeper = None
+    plan = plan_for(dataset, labels, chosen, method)
+    checkpoint_file = None
     if checkpoint is not None:
-        keeper = Checkpoint(checkpoint, dataset, labels, chosen)
+        checkpoint_file = Checkpoint(checkpoint, dataset, labels, chosen)
     with Workers(threads, scheduler) as workers:
-        model = Run(design, chosen, method, workers, threads, clock, keeper, progress).finish()
+        model = Trainer(
+            plan, chosen, method, workers, threads, budget, checkpoint_file, progress
+        ).train()
     detector = Detector(model)
     if output is not None:
         detector.save(output)

@@ -3,7 +3,7 @@ import pytest
 import references
 
 from boostlocal.core import _simd
-from boostlocal.core.boxes import find_leaders
+from boostlocal.core.boxes import non_maximum_suppression
 from boostlocal.parallel.threads import map_threads
 from boostlocal.plugin import Booster, Problem, find, project
 
@@ -34,7 +34,7 @@ def test_grouping_equals_the_quadratic_reference(containment):
         corners = rng.uniform(-50, 400, (count, 2))
         boxes = np.hstack([corners, corners + np.exp(rng.uniform(1, 5, (count, 2)))])
         expected = references.leaders(boxes, 0.3, containment)
-        assert find_leaders(boxes, 0.3, containment).tolist() == expected
+        assert non_maximum_suppression(boxes, 0.3, containment).tolist() == expected
 
 
 def test_threads_keep_the_order_and_pass_on_an_error():

@@ -8,7 +8,7 @@ import pytest
 from builders import assert_same
 from PIL import Image
 
-from boostlocal.core.boxes import overlaps
+from boostlocal.core.boxes import iou
 from boostlocal.shapes import scene
 
 FACE = np.array([[175, 70, 275, 175]])
@@ -17,7 +17,7 @@ FACE = np.array([[175, 70, 275, 175]])
 def test_the_built_in_model_finds_the_one_face(face, portrait, instruction_set):
     found = face.detect(portrait)
     assert len(found) == 1
-    assert overlaps(found.xyxy, FACE) > 0.6
+    assert iou(found.xyxy, FACE) > 0.6
     assert found.labels.tolist() == ["face"]
     np.testing.assert_allclose(found.xywh[0, 2:], found.xyxy[0, 2:] - found.xyxy[0, :2])
 
@@ -37,12 +37,12 @@ def test_an_image_smaller_than_the_window_gives_empty_arrays(face):
 def test_an_object_cut_by_the_edge_is_found_and_its_box_clipped(face, portrait):
     found = face.detect(portrait[:, 190:])
     assert found.xyxy[0, 0] == 0
-    assert overlaps(found.xyxy[:1], (FACE - (190, 0, 190, 0)).clip(0)) > 0.6
+    assert iou(found.xyxy[:1], (FACE - (190, 0, 190, 0)).clip(0)) > 0.6
 
 
 def test_objects_smaller_than_the_window_are_found_when_asked(face, portrait):
     small = Image.fromarray(portrait).resize((80, 80), Image.Resampling.LANCZOS)
-    assert overlaps(face.detect(small, min_size=12).xyxy[:1], FACE * 80 / 512) > 0.5
+    assert iou(face.detect(small, min_size=12).xyxy[:1], FACE * 80 / 512) > 0.5
 
 
 def test_sizes_bound_the_shorter_side(face, portrait):
@@ -60,7 +60,7 @@ def test_a_search_over_rotations_finds_a_turned_object(face, portrait, angle):
     turned = Image.fromarray(portrait[:245, 100:350]).rotate(-angle, Image.Resampling.BICUBIC)
     found = face.detect(turned, angles=(-60, 0, 90))
     assert found.angles[0] == angle
-    assert overlaps(found.xyxy[:1], np.array([[75, 70, 175, 175]])) > 0.6
+    assert iou(found.xyxy[:1], np.array([[75, 70, 175, 175]])) > 0.6
 
 
 def test_a_crop_scores_as_its_window_does(face, portrait):
@@ -75,7 +75,7 @@ def test_a_crop_scores_as_its_window_does(face, portrait):
 
 def test_refined_boxes_fit_the_objects(sign_detector):
     image, boxes = scene(100)
-    assert overlaps(boxes, sign_detector.detect(image).xyxy).max(axis=1).min() > 0.75
+    assert iou(boxes, sign_detector.detect(image).xyxy).max(axis=1).min() > 0.75
 
 
 def test_a_detector_is_immutable_and_picklable(face, portrait):

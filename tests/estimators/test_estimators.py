@@ -125,7 +125,7 @@ def test_two_misleading_held_out_crops_cannot_turn_the_answers_round(seed):
 def test_large_crops_are_shrunk():
     crops = stripes(45 * KINDS[:12], side=300)
     model = BoostedClassifier("hog", steps=3).fit(crops, LABELS[:12])
-    assert (model.model_.framing.window, model.score(crops, LABELS[:12])) == ((96, 96), 1)
+    assert (model.model_.crop_format.window, model.score(crops, LABELS[:12])) == ((96, 96), 1)
 
 
 def test_every_form_of_crop_and_size_of_batch_gives_the_same_numbers(either, tmp_path):
@@ -177,10 +177,10 @@ def test_a_file_of_another_kind_is_named(classifier, tmp_path):
 
 def test_a_file_whose_parts_disagree_is_refused(classifier, regressor, tmp_path):
     sorter, gauge = classifier.model_, regressor.model_
-    small = type(sorter.framing)((20, 20), (6, 6), False)
+    small = type(sorter.crop_format)((20, 20), (6, 6), False)
     for kind, model, message in [
         (BoostedClassifier, replace(sorter, classes=NAMES[:2]), "do not agree"),
-        (BoostedClassifier, replace(sorter, framing=small), "window"),
+        (BoostedClassifier, replace(sorter, crop_format=small), "window"),
         (BoostedRegressor, replace(gauge, slopes=gauge.slopes[:, 1:]), "do not fit"),
     ]:
         (tmp_path / "model.blm").write_bytes(fitted.encode(model))

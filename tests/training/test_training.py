@@ -10,10 +10,10 @@ from boostlocal.boosting import BoostingRound
 from boostlocal.io import model_file
 from boostlocal.io.photos import Photo
 from boostlocal.shapes import scene
-from boostlocal.training import clock
-from boostlocal.training.design import design_for
-from boostlocal.training.rejection import Pace, Rejection
+from boostlocal.training import time_budget
+from boostlocal.training.plan import plan_for
 from boostlocal.training.settings import Settings
+from boostlocal.training.thresholds import PassRateSchedule, RecallSchedule
 
 DATA = signs(range(10))
 
@@ -22,9 +22,9 @@ def trained_bytes(data=DATA, **settings):
     return model_file.encode(boostlocal.train(data, **QUICK | settings).model)
 
 
-def design(data, **settings):
+def plan(data, **settings):
     chosen = Settings(**settings)
-    return design_for(data, data.labels, chosen, chosen.method())
+    return plan_for(data, data.labels, chosen, chosen.method())
 
 
 def boxes_of_shapes(*shapes):
@@ -40,7 +40,7 @@ def boxes_of_shapes(*shapes):
     return boostlocal.Dataset(tuple(photos))
 
 
-def test_labelled_photos_give_a_detector_with_a_good_working_point(sign_detector):
+def test_labelled_photos_give_a_detector_with_a_good_operating_point(sign_detector):
     result = boostlocal.evaluate(sign_detector, signs(range(100, 120)))
     assert result.average_precision > 0.95
     assert result.f1 > result.best_f1 - 0.1
@@ -73,26 +73,26 @@ def test_several_labels_go_into_one_model():
 
 
 def test_boxes_of_two_shapes_are_split_into_two_views():
-    wide, tall = design(boxes_of_shapes(*[(90, 30), (40, 100)] * 40)).views[::-1]
+    wide, tall = plan(boxes_of_shapes(*[(90, 30), (40, 100)] * 40)).views[::-1]
     assert (wide.box[2] / wide.box[3], tall.box[2] / tall.box[3]) == pytest.approx((3, 0.4))
-    assert len(design(boxes_of_shapes(*[(90, 80), (80, 90)] * 40)).views) == 1
+    assert len(plan(boxes_of_shapes(*[(90, 80), (80, 90)] * 40)).views) == 1
 
 
 def test_a_window_is_no_finer_than_small_objects():
-    (view,) = design(boxes_of_shapes(*[(56, 14)] * 9)).views
+    (view,) = plan(boxes_of_shapes(*[(56, 14)] * 9)).views
     assert view.box[3] <= 14
     assert view.min_size < 14
 
 
 def test_colour_is_used_only_where_objects_and_backgrounds_both_have_it():
     grey = boostlocal.Dataset((Photo(scene(0, signs=0)[0][..., 0]),))
-    assert design(DATA).library.colour
-    assert not design(DATA + grey).library.colour
+    assert plan(DATA).images.colour
+    assert not plan(DATA + grey).images.colour
 
 
 def test_held_out_photos_are_never_learnt_from_and_corrections_are_never_held_out():
     corrections = tuple(replace(photo, is_correction=True) for photo in signs(range(10, 40)))
-    made = design(DATA + boostlocal.Dataset(corrections))
+    made = plan(DATA + boostlocal.Dataset(corrections))
     assert made.held_out
     assert not set(made.held_out) & {*made.photos, *corrections}
 
@@ -109,16 +109,16 @@ def test_corrections_remove_a_false_alarm(sign_detector):
 
 def test_thresholds_lose_the_allowed_share_of_held_out_positives():
     outputs = np.random.default_rng(0).normal(size=(50, 2000))
-    rejection = Rejection(2000, photos=10**12, steps=50, loss=0.1)
-    thresholds = np.array([rejection.advance(row) for row in outputs])
+    recall = RecallSchedule(2000, photos=10**12, steps=50, loss=0.1)
+    thresholds = np.array([recall.advance(row) for row in outputs])
     kept = (outputs.cumsum(axis=0) >= thresholds[:, None]).all(axis=0).mean()
     assert kept == pytest.approx(0.9, abs=0.01)
 
 
-def test_the_pace_passes_ever_fewer_background_windows_unless_no_loss_is_allowed():
+def test_the_pass_rate_schedule_passes_ever_fewer_background_windows_unless_no_loss_is_allowed():
     outputs = np.random.default_rng(0).normal(size=(600, 4000))
-    pace, unhurried = Pace(4000, loss=0.1), Pace(4000, loss=0)
-    thresholds = np.array([pace.advance(row) for row in outputs])
+    schedule, unhurried = PassRateSchedule(4000, loss=0.1), PassRateSchedule(4000, loss=0)
+    thresholds = np.array([schedule.advance(row) for row in outputs])
     passed = (outputs.cumsum(axis=0) >= thresholds[:, None]).mean(axis=1)
     np.testing.assert_allclose(passed[[7, 71, 599]], [2**-1.3, 10**-1.3, 0.004], atol=5e-4)
     assert unhurried.advance(outputs[0]) == -np.inf
@@ -180,7 +180,7 @@ def test_a_checkpoint_from_other_data_or_settings_is_refused_and_kept(tmp_path, 
 
 def test_a_time_budget_gives_a_shorter_but_working_model(monkeypatch):
     ticks = itertools.count()
-    monkeypatch.setattr(clock, "monotonic", lambda: next(ticks))
+    monkeypatch.setattr(time_budget, "monotonic", lambda: next(ticks))
     detector = boostlocal.train(DATA, time_budget=40, **QUICK | {"steps": 500})
     assert 5 < len(detector.model.cascades[0].stages) < 40
     assert len(detector.detect(scene(30)[0]))

@@ -1,15 +1,15 @@
-"""Boosts one answer of yes or no on a fixed set of samples."""
+"""A binary classifier that is boosted on a fixed set of samples, and its calibration."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from boostlocal.boosting import BoostingRound, Method, Samples
+from boostlocal.boosting import BoostingRound, Method, Samples, binary_problem, boost
 from boostlocal.core.arrays import Array, Floats
-from boostlocal.plugin import Batch, Context, Evaluator, Problem, Weak, Windows, evaluator_of
+from boostlocal.plugin import Batch, Context, Evaluator, Weak, Windows, evaluator_of
 
 _SMOOTHING = 8.0  # In samples.
 _ENOUGH_HELD_OUT = 10  # Of each answer.
@@ -17,7 +17,7 @@ _USUAL_EFFORT = 0.2  # Many quick rounds generalise better here than few thoroug
 
 
 @dataclass(frozen=True, eq=False)
-class Committee:
+class Ensemble:
     """Weak classifiers whose summed output, scaled and shifted, is the log-odds of a yes."""
 
     weaks: tuple[Weak, ...]
@@ -36,8 +36,8 @@ class Committee:
 
 
 @dataclass(frozen=True)
-class Recruiter:
-    """Finds the members of one estimator's committees."""
+class EnsembleTrainer:
+    """Boosts the ensembles of one estimator, all on the same samples."""
 
     method: Method
     samples: Samples
@@ -47,35 +47,33 @@ class Recruiter:
     threads: int
     rng: np.random.Generator
 
-    def weaks_for(self, answers: Array) -> Iterator[Weak]:
-        """An endless series for these answers. Yes and no start with equal weight."""
+    def train(self, answers: Array, steps: int) -> list[Weak]:
+        """Boost weak classifiers for these answers. Yes and no start with equal weight."""
         samples, booster = self.samples, self.method.booster
         labels = np.where(answers, 1, -1).astype(np.int8)
         positives = Windows.of_crops(samples.crops[answers], samples.margin)
         context = Context(samples.size, (0, 0, *samples.size), self.rng, self.colour, positives)
         priors = np.where(answers, 0.5 / answers.sum(), 0.5 / (~answers).sum())
-        scores, smoothing = np.zeros(len(labels)), _SMOOTHING / len(labels)
-        while True:
-            targets = booster.weigh(scores, labels)
-            weights = targets.weights * priors
-            targets = targets._replace(weights=weights / weights.sum())
+
+        def weigh(_: int, scores: Floats) -> BoostingRound:
             # Half of the expected errors are false positives. A count of them would soon be zero.
             error = float(priors @ sigmoid(-2 * scores * labels))
-            weak, outputs, _ = BoostingRound(
+            return BoostingRound(
                 self.method,
                 samples,
-                Problem(labels, targets, booster, smoothing, self.shrinkage),
+                binary_problem(booster, scores, labels, _SMOOTHING, self.shrinkage, priors),
                 context,
                 false_positive_rate=error / 2,
                 effort=_USUAL_EFFORT * self.effort,
                 threads=self.threads,
                 local_searches=int(self.effort > 1),
-            ).choose()
-            scores += outputs
-            yield weak
+            )
+
+        rounds = boost(range(steps), np.zeros(len(labels)), weigh, lambda _, r: r.choose()[:2])
+        return [weak for weak, _ in rounds]
 
 
-def calibrated(weaks: Sequence[Weak], held_out: Batch, answers: Array, share: float) -> Committee:
+def calibrated(weaks: Sequence[Weak], held_out: Batch, answers: Array, share: float) -> Ensemble:
     """Platt's scaling on samples that were not learnt from; `share` of all answers are yes.
 
     Boosting is far too sure of itself. But a few samples could mislead, or even turn the answers
@@ -84,8 +82,8 @@ def calibrated(weaks: Sequence[Weak], held_out: Batch, answers: Array, share: fl
     prior = float(np.log(share / (1 - share)))
     yes, no = int(answers.sum()), int((~answers).sum())
     if not yes or not no:
-        return Committee(tuple(weaks), 1.0, prior)
-    scores = Committee(tuple(weaks)).log_odds(held_out)
+        return Ensemble(tuple(weaks), 1.0, prior)
+    scores = Ensemble(tuple(weaks)).log_odds(held_out)
     soft = np.where(answers, (yes + 1) / (yes + 2), 1 / (no + 2))
     weights = np.where(answers, share / yes, (1 - share) / no) * len(answers)
     fitted = LogisticRegression(C=100).fit(
@@ -95,7 +93,7 @@ def calibrated(weaks: Sequence[Weak], held_out: Batch, answers: Array, share: fl
     )
     trust = min(min(yes, no) / _ENOUGH_HELD_OUT, 1)
     scale = trust * max(float(fitted.coef_[0, 0]), 0) + 1 - trust
-    return Committee(tuple(weaks), scale, trust * float(fitted.intercept_[0]) + (1 - trust) * prior)
+    return Ensemble(tuple(weaks), scale, trust * float(fitted.intercept_[0]) + (1 - trust) * prior)
 
 
 def sigmoid(log_odds: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Sets a soft cascade's thresholds: by held-out positives, and by a least pace of rejection."""
+"""Sets a soft cascade's thresholds: by recall on held-out positives, and by a pass rate."""
 
 import math
 
@@ -10,17 +10,17 @@ from boostlocal.core.arrays import Array, Floats
 _MARGIN_FOR_ONE_PHOTO = 1.5
 _MARGIN_AT_THE_END = 0.7
 
-_PACE = 1.25  # For each step and each unit of allowed loss.
-_PACE_POWER = 1.3
+_DECAY = 1.25  # How fast the pass rate falls, for each step and each unit of allowed loss.
+_DECAY_POWER = 1.3
 _LEAST_SHARE = 0.004
 
 
-class Rejection:
+class RecallSchedule:
     """Follows held-out positives down the cascade, and gives up the worst few at each step.
 
     The allowed loss is spent evenly over the logarithm of the step, since early steps decide the
-    speed. Variants of a few photos say little about new ones, so the threshold is lowered by a
-    margin that shrinks with the number of photos.
+    speed. Augmented copies of a few photos say little about new ones, so the threshold is lowered
+    by a margin that shrinks with the number of photos.
     """
 
     def __init__(self, count: int, photos: int, steps: int, loss: float) -> None:
@@ -36,22 +36,22 @@ class Rejection:
         spent = self._loss * math.log1p(len(self._spreads) + 1) / math.log1p(self._steps)
         living = self.scores[self._alive]
         spare = max(int(spent * len(self.scores)) - (len(self.scores) - len(living)), 0)
-        bar = np.partition(living, spare)[spare]
-        self._alive &= self.scores >= bar
+        cutoff = np.partition(living, spare)[spare]
+        self._alive &= self.scores >= cutoff
         self._spreads.append(self.scores.std())
-        return float(bar - self._margin * self._spreads[-1])
+        return float(cutoff - self._margin * self._spreads[-1])
 
-    def leeway(self) -> Floats:
+    def slack(self) -> Floats:
         """How much lower each threshold so far should be in the finished cascade.
 
-        Objects in the wild are harder than labelled ones, and late survivors cost little. While
-        it grows, a cascade stays strict: it learns more from the positives it can still win.
+        Objects in the wild are harder than labelled ones, and late survivors cost little. In
+        training the thresholds stay strict, so that boosting attends to positives it can keep.
         """
         depths = np.arange(1, len(self._spreads) + 1) / len(self._spreads)
         return _MARGIN_AT_THE_END * np.sqrt(depths) * self._spreads
 
 
-class Pace:
+class PassRateSchedule:
     """Follows random background windows, and lets ever fewer of them through.
 
     Where objects vary much, the worst held-out ones score like background, and thresholds that
@@ -65,8 +65,8 @@ class Pace:
     def advance(self, outputs: Array) -> float:
         """Add one weak classifier's outputs, and give the lowest threshold that may follow it."""
         self._scores += outputs
-        share = (1 + _PACE * self._loss * (len(self.thresholds) + 1)) ** -_PACE_POWER
+        share = (1 + _DECAY * self._loss * (len(self.thresholds) + 1)) ** -_DECAY_POWER
         rejected = int((1 - max(share, _LEAST_SHARE)) * len(self._scores))
-        bar = np.partition(self._scores, rejected)[rejected] if rejected else -math.inf
-        self.thresholds.append(float(bar))
+        cutoff = np.partition(self._scores, rejected)[rejected] if rejected else -math.inf
+        self.thresholds.append(float(cutoff))
         return self.thresholds[-1]

@@ -13,7 +13,7 @@ from boostlocal.io.photos import Photo
 _BUDGET = 500 << 20
 
 
-class Library:
+class ImageCache:
     """Gives photos as channels, halved `octave` times where the objects are large.
 
     Photos are read in cycles, so the first that fit are kept: dropping the oldest would always
@@ -27,7 +27,7 @@ class Library:
         self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Library, (self.colour, self.octave)
+        return ImageCache, (self.colour, self.octave)
 
     def read(self, photo: Photo) -> tuple[Bytes, float]:
         """The photo's channels, and the factor from its own pixels to theirs."""

@@ -1,34 +1,34 @@
-"""Greedy grouping of boxes. A grid of the leaders so far keeps it near linear."""
+"""Greedy non-maximum suppression. A grid of the boxes kept so far makes it nearly linear."""
 
 from libc.stdint cimport int32_t, int64_t
 
 
-cdef inline bint _joins(
-    const double *box, const double *leader, double overlap, double containment
+cdef inline bint _is_suppressed(
+    const double *box, const double *kept, double overlap, double containment
 ) noexcept nogil:
-    cdef double across = min(box[2], leader[2]) - max(box[0], leader[0])
-    cdef double down = min(box[3], leader[3]) - max(box[1], leader[1])
+    cdef double across = min(box[2], kept[2]) - max(box[0], kept[0])
+    cdef double down = min(box[3], kept[3]) - max(box[1], kept[1])
     if across <= 0 or down <= 0:
         return False
     cdef double common = across * down
     cdef double area = (box[2] - box[0]) * (box[3] - box[1])
-    cdef double other = (leader[2] - leader[0]) * (leader[3] - leader[1])
+    cdef double other = (kept[2] - kept[0]) * (kept[3] - kept[1])
     return common > overlap * (area + other - common) or common > containment * min(area, other)
 
 
-def find_leaders(
+def suppress(
     const double[:, ::1] boxes,
     const int32_t[:, ::1] cells,
     double overlap,
     double containment,
     int64_t[:, ::1] grid,
     int64_t[:, ::1] links,
-    int64_t[::1] leaders,
+    int64_t[::1] suppressors,
 ):
-    """Give each box the first earlier leader that it joins, or make it one.
+    """Set suppressors[i] to the first kept box that suppresses box i, or to i if none does.
 
     cells[i] is the range of grid that boxes[i] touches, ends included; grid starts as -1.
-    links holds the grid's lists as (leader, next). Returns False if it is too short.
+    links holds the grid's lists as (kept box, next). Returns False if it is too short.
     """
     cdef Py_ssize_t i, x, y, link, best, used = 0
     with nogil:
@@ -38,12 +38,12 @@ def find_leaders(
                 for x in range(cells[i, 0], cells[i, 2] + 1):
                     link = grid[y, x]
                     while link >= 0:
-                        if links[link, 0] < best and _joins(
+                        if links[link, 0] < best and _is_suppressed(
                             &boxes[i, 0], &boxes[links[link, 0], 0], overlap, containment
                         ):
                             best = links[link, 0]
                         link = links[link, 1]
-            leaders[i] = best
+            suppressors[i] = best
             if best != i:
                 continue
             for y in range(cells[i, 1], cells[i, 3] + 1):
@@ -57,14 +57,14 @@ def find_leaders(
     return True
 
 
-def pool(
-    const double[:, ::1] boxes, const double[::1] weights, const int64_t[::1] leaders,
+def vote(
+    const double[:, ::1] boxes, const double[::1] weights, const int64_t[::1] suppressors,
     double[:, ::1] sums,
 ):
-    """Add each box's weighted sides, and then its weight, to its leader's row of sums."""
+    """Add each box's weighted sides, and then its weight, to row suppressors[i] of sums."""
     cdef Py_ssize_t i, side
     with nogil:
         for i in range(boxes.shape[0]):
             for side in range(4):
-                sums[leaders[i], side] += weights[i] * boxes[i, side]
-            sums[leaders[i], 4] += weights[i]
+                sums[suppressors[i], side] += weights[i] * boxes[i, side]
+            sums[suppressors[i], 4] += weights[i]

@@ -12,8 +12,8 @@ from boostlocal.io.dataset import Dataset
 from boostlocal.io.images import read_channels
 from boostlocal.io.photos import DatasetError, Photo
 from boostlocal.model import Scan
-from boostlocal.training.augment import Variety
-from boostlocal.training.library import Library
+from boostlocal.training.augment import Augmentation
+from boostlocal.training.image_cache import ImageCache
 from boostlocal.training.settings import Settings
 from boostlocal.training.views import View, views_of
 
@@ -26,23 +26,23 @@ _USUAL_TILT = 12.0
 
 
 @dataclass(frozen=True)
-class Design:
+class TrainingPlan:
     """What a run will do. `held_out` photos only set thresholds; they are never learnt from."""
 
     split: str | None
     views: tuple[View, ...]
     photos: tuple[Photo, ...]
     held_out: tuple[Photo, ...]
-    library: Library
-    variety: Variety
+    images: ImageCache
+    augmentation: Augmentation
 
 
-def design_for(
+def plan_for(
     dataset: Dataset,
     labels: Sequence[str],
     settings: Settings,
     method: Method,
-) -> Design:
+) -> TrainingPlan:
     scan = Scan(step=settings.step, scale_factor=settings.scale_factor, angles=settings.angles)
     photos = dataset.photos
     _check_examples(photos, labels)
@@ -57,7 +57,7 @@ def design_for(
     colour = _has_colour(shuffled) if settings.colour is None else settings.colour
     finest = min(view.min_size / min(view.box[2:]) for view in views)
     tilt = _USUAL_TILT * settings.augmentation if settings.tilt is None else settings.tilt
-    return Design(
+    return TrainingPlan(
         dataset.split,
         tuple(views),
         tuple(
@@ -67,8 +67,8 @@ def design_for(
             for _ in range(_WEIGHT_OF_A_CORRECTION if photo.is_correction else 1)
         ),
         tuple(photo for photo in shuffled if photo in held_out),
-        Library(colour, max(math.floor(math.log2(finest)), 0)),
-        Variety(scan, settings.augmentation, tilt, settings.mirror is not False),
+        ImageCache(colour, max(math.floor(math.log2(finest)), 0)),
+        Augmentation(scan, settings.augmentation, tilt, settings.mirror is not False),
     )
 
 
