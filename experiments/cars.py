@@ -1,15 +1,14 @@
 """UIUC cars with default settings, for three seeds."""
 
 import argparse
-import tempfile
+import math
 import time
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from common import data_folder, print_table
-from referee_scores import scores
+from scoring import recall_at_equal_precision, uiuc_cars
 
 import boostlocal
 
@@ -21,9 +20,10 @@ def train_cars(**settings: Any) -> boostlocal.Detector:
 
 
 def equal_error_rates(detector: boostlocal.Detector) -> list[float]:
-    with tempfile.TemporaryDirectory() as scratch:
-        detector.save(model := Path(scratch, "cars.blm"))
-        return [scores(model, name, "--all")["epr"] for name in ("uiuc-single", "uiuc-multi")]
+    curves = (
+        uiuc_cars(detector, data_folder(), many, threshold=-math.inf) for many in (False, True)
+    )
+    return [recall_at_equal_precision(curve) for curve in curves]
 
 
 def rows(features: str, seeds: int) -> Iterator[list[object]]:

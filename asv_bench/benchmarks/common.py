@@ -1,10 +1,12 @@
 """Inputs, and the way that we time ourselves beside a peer."""
 
+import importlib
 import os
 import time
 from pathlib import Path
 
 import numpy as np
+from asv_runner.benchmarks.mark import SkipNotImplemented
 from PIL import Image
 
 from boostlocal.core import _simd
@@ -15,13 +17,40 @@ OPENCV_DATA = Path("/usr/share/opencv4")
 
 def data_folder():
     if not os.environ.get("BOOSTLOCAL_DATA"):
-        raise NotImplementedError("BOOSTLOCAL_DATA is not set")  # asv skips the benchmark.
+        raise SkipNotImplemented("BOOSTLOCAL_DATA is not set")
     return Path(os.environ["BOOSTLOCAL_DATA"])
+
+
+def optional(module):
+    """Import a module, or skip the benchmark that needs it.
+
+    Call it within a benchmark or its setup: an import that fails in a file's head stops them all.
+    """
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise SkipNotImplemented(f"{module} is not installed") from error
+
+
+def opencv(name):
+    """One of OpenCV's classes, set to one thread. Not every build has every class."""
+    cv2 = optional("cv2")
+    if not hasattr(cv2, name):
+        raise SkipNotImplemented(f"this OpenCV has no {name}")
+    cv2.setNumThreads(1)
+    return getattr(cv2, name)
+
+
+def cascade_path(cascade):
+    path = OPENCV_DATA / f"{cascade.partition('_')[0]}s" / f"{cascade}.xml"
+    if not path.exists():
+        raise SkipNotImplemented("opencv-data is not installed")
+    return str(path)
 
 
 def use(instruction_set):
     if instruction_set not in _simd.supported():
-        raise NotImplementedError(f"this CPU lacks {instruction_set}")
+        raise SkipNotImplemented(f"this CPU lacks {instruction_set}")
     _simd.use(instruction_set)
 
 

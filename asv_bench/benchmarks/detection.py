@@ -29,10 +29,7 @@ class Faces:
             self.detect(photo)
 
     def track_times_as_fast_as_opencv_lbp(self, _):
-        import cv2
-
-        cv2.setNumThreads(1)
-        peer = cv2.CascadeClassifier(common.OPENCV_DATA / "lbpcascades/lbpcascade_frontalface.xml")
+        peer = common.opencv("CascadeClassifier")(common.cascade_path("lbpcascade_frontalface"))
         theirs = partial(peer.detectMultiScale, scaleFactor=1.1, minSize=(30, 30))
         return common.times_as_fast(self.detect, theirs, self.photos)
 

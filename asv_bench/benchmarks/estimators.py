@@ -6,9 +6,9 @@ import zipfile
 import numpy as np
 from PIL import Image
 
-from boostlocal.estimators import BoostedClassifier, BoostedRegressor
+import boostlocal
 
-from .common import data_folder, times_as_fast
+from .common import data_folder, optional, times_as_fast
 
 
 def faces():
@@ -26,22 +26,24 @@ class Fit:
     number, repeat, rounds, warmup_time, timeout = 1, 1, 1, 0, 300
 
     def setup(self):
+        optional("sklearn")
         self.crops, self.rows, _ = faces()
 
     def time_gender(self):
-        BoostedClassifier(n_threads=1).fit(self.crops, self.rows[:, 2])
+        boostlocal.BoostedClassifier(n_threads=1).fit(self.crops, self.rows[:, 2])
 
     def time_age(self):
-        BoostedRegressor(n_threads=1).fit(self.crops, self.rows[:, 1].astype(int))
+        boostlocal.BoostedRegressor(n_threads=1).fit(self.crops, self.rows[:, 1].astype(int))
 
 
 class Predict:
     number, repeat, rounds, warmup_time, timeout = 1, 1, 1, 0, 300
 
     def setup(self):
+        optional("sklearn")
         crops, rows, self.test = faces()
         self.plain, self.balanced = (
-            BoostedClassifier(criterion=name, n_threads=1).fit(crops, rows[:, 2])
+            boostlocal.BoostedClassifier(criterion=name, n_threads=1).fit(crops, rows[:, 2])
             for name in ("z", "geb")
         )
 

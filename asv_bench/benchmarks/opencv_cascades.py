@@ -1,17 +1,12 @@
 """OpenCV's own cascade files at 640x480 on one thread, beside OpenCV itself."""
 
+from pathlib import Path
+
 from boostlocal.opencv import CascadeClassifier, reader
 
-from .common import INSTRUCTION_SETS, OPENCV_DATA, photos, times_as_fast, use
+from .common import INSTRUCTION_SETS, cascade_path, opencv, photos, times_as_fast, use
 
 CASCADES = ["haarcascade_frontalface_default", "lbpcascade_frontalface"]
-
-
-def path_of(cascade):
-    path = OPENCV_DATA / f"{cascade.partition('_')[0]}s" / f"{cascade}.xml"
-    if not path.exists():
-        raise NotImplementedError("opencv-data is not installed")
-    return path
 
 
 class DetectMultiScale:
@@ -23,7 +18,7 @@ class DetectMultiScale:
 
     def setup(self, cascade, instruction_set):
         use(instruction_set)
-        self.classifier = CascadeClassifier(path_of(cascade), n_threads=1)
+        self.classifier = CascadeClassifier(cascade_path(cascade), n_threads=1)
         self.photos = photos(count=12)
 
     def time_twelve_photos(self, cascade, instruction_set):
@@ -31,10 +26,7 @@ class DetectMultiScale:
             self.classifier.detectMultiScale(photo)
 
     def track_times_as_fast_as_opencv(self, cascade, instruction_set):
-        import cv2
-
-        cv2.setNumThreads(1)
-        peer = cv2.CascadeClassifier(str(path_of(cascade)))
+        peer = opencv("CascadeClassifier")(cascade_path(cascade))
         return times_as_fast(
             self.classifier.detectMultiScale, peer.detectMultiScale, self.photos, repeats=3
         )
@@ -47,7 +39,7 @@ class Reading:
     param_names = ["cascade"]
 
     def setup(self, cascade):
-        self.content = path_of(cascade).read_bytes()
+        self.content = Path(cascade_path(cascade)).read_bytes()
 
     def time_read(self, cascade):
         reader.read_model(self.content)

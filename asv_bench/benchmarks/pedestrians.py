@@ -3,13 +3,12 @@
 from functools import partial
 from pathlib import Path
 
-import cv2
 import numpy as np
 from PIL import Image
 
 import boostlocal
 
-from .common import data_folder, photos, times_as_fast
+from .common import data_folder, opencv, photos, times_as_fast
 
 MODEL = Path(__file__).with_name("pedestrians.blm")
 
@@ -31,16 +30,15 @@ class Pedestrians:
     def setup(self, kind):
         self.images = scenes() if kind == "scenes" else photos(count=12, mode="RGB")
         self.ours = partial(boostlocal.load(MODEL).detect, n_threads=1)
-        cv2.setNumThreads(1)
-        hog = cv2.HOGDescriptor()
-        hog.setSVMDetector(hog.getDefaultPeopleDetector())
-        self.peer = partial(hog.detectMultiScale, winStride=(8, 8), scale=1.05)
 
     def time_twelve_photos(self, kind):
         for image in self.images:
             self.ours(image)
 
     def track_times_as_fast_as_opencv_hog(self, kind):
-        return times_as_fast(self.ours, self.peer, self.images, repeats=3)
+        hog = opencv("HOGDescriptor")()
+        hog.setSVMDetector(hog.getDefaultPeopleDetector())
+        peer = partial(hog.detectMultiScale, winStride=(8, 8), scale=1.05)
+        return times_as_fast(self.ours, peer, self.images, repeats=3)
 
     track_times_as_fast_as_opencv_hog.unit = "times"

@@ -7,7 +7,7 @@ import numpy as np
 from boostlocal import Tracker
 from boostlocal.io.video import read_frames
 
-from .common import INSTRUCTION_SETS, data_folder, use
+from .common import INSTRUCTION_SETS, data_folder, opencv, optional, use
 
 SEQUENCES = ["Biker", "Bolt", "David", "FaceOcc2", "Skiing", "Tiger1", "Tiger2", "Twinings"]
 FRAMES = 80
@@ -15,6 +15,7 @@ FRAMES = 80
 
 def read_clip(name):
     """The first frames, and the first box."""
+    optional("av")
     folder = data_folder() / "tracking" / name
     frames = read_frames(folder / "img" if (folder / "img").is_dir() else folder / "video.mp4")
     box = np.loadtxt(folder / "groundtruth_rect.txt", delimiter=",")[0]
@@ -43,13 +44,11 @@ class Update:
     track_frames_per_second.unit = "frames/s"
 
     def track_times_as_fast_as_csrt(self, instruction_set):
-        import cv2
-
-        cv2.setNumThreads(1)
+        csrt = opencv("TrackerCSRT")
         ours = theirs = 0.0
         for frames, box in self.clips:
             ours += self.our_seconds(frames, box)
-            peer, bgr = cv2.TrackerCSRT.create(), [frame[..., ::-1].copy() for frame in frames]
+            peer, bgr = csrt.create(), [frame[..., ::-1].copy() for frame in frames]
             peer.init(bgr[0], np.rint(box).astype(int).tolist())
             theirs += seconds_for(peer, bgr[1:])
         return theirs / ours
