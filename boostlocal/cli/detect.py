@@ -16,7 +16,8 @@ from boostlocal.cli import options
 from boostlocal.cli.pictures import Album, annotated
 from boostlocal.detection.detections import Detections
 from boostlocal.detection.detector import Detector
-from boostlocal.io.images import images_under, read_pixels
+from boostlocal.io.folders import images_under
+from boostlocal.io.images import read_pixels
 from boostlocal.io.tables import as_text, writing_csv
 from boostlocal.io.video import is_video_file, read_facts, read_frames, writing_video
 from boostlocal.loading import load

@@ -10,7 +10,7 @@ from tqdm import tqdm
 from boostlocal.cli import options
 from boostlocal.core.arrays import Bytes
 from boostlocal.io.drawing import draw_boxes
-from boostlocal.io.images import images_under
+from boostlocal.io.folders import images_under
 from boostlocal.io.tables import writing_csv
 from boostlocal.io.video import read_facts, read_frames, writing_video
 from boostlocal.tracking.tracker import PRESETS, Sighting, Tracker

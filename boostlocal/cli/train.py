@@ -9,7 +9,7 @@ import click
 import boostlocal
 from boostlocal.cli import options
 from boostlocal.io.dataset import Dataset
-from boostlocal.io.images import is_image_file
+from boostlocal.io.folders import is_image_file
 from boostlocal.io.labels.discovery import LABEL_SUFFIXES
 from boostlocal.training.presets import DEFAULT_PRESET, PRESETS
 

@@ -1,7 +1,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-def to_channels(rgb: NDArray[np.uint8], out: NDArray[np.uint8], top: int) -> None: ...
+def to_channels(
+    rows: NDArray[np.uint8], is_bgr: bool, out: NDArray[np.uint8], top: int
+) -> None: ...
 def halve(channels: NDArray[np.uint8], out: NDArray[np.uint8]) -> None: ...
 def resample(
     channels: NDArray[np.uint8],

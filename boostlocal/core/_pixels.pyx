@@ -12,14 +12,14 @@ from boostlocal.core._simd cimport (
 )
 
 
-def to_channels(const uint8_t[:, :, ::1] rgb, uint8_t[:, :, ::1] out, Py_ssize_t top):
-    """Write the grey of rgb into out from row top on, and its chroma if out has three planes."""
+def to_channels(const uint8_t[:, :, ::1] rows, bint is_bgr, uint8_t[:, :, ::1] out, Py_ssize_t top):
+    """Write the grey of rows into out from row top on, and its chroma if out has three planes."""
     cdef const bl_kernels *kernels = active()
-    cdef Py_ssize_t count = rgb.shape[0] * rgb.shape[1]
+    cdef Py_ssize_t count = rows.shape[0] * rows.shape[1]
     with nogil:
-        kernels.to_grey(&rgb[0, 0, 0], &out[0, top, 0], count)
+        kernels.to_grey(&rows[0, 0, 0], is_bgr, &out[0, top, 0], count)
         if out.shape[0] == 3:
-            kernels.to_chroma(&rgb[0, 0, 0], &out[1, top, 0], &out[2, top, 0], count)
+            kernels.to_chroma(&rows[0, 0, 0], is_bgr, &out[1, top, 0], &out[2, top, 0], count)
 
 
 def halve(const uint8_t[:, :, ::1] channels, uint8_t[:, :, ::1] out):

@@ -26,8 +26,8 @@ cdef extern from "simd/kernels.h" nogil:
 
     ctypedef struct bl_kernels:
         const char *name
-        void to_grey(const uint8_t *, uint8_t *, Py_ssize_t) noexcept nogil
-        void to_chroma(const uint8_t *, uint8_t *, uint8_t *, Py_ssize_t) noexcept nogil
+        void to_grey(const uint8_t *, int, uint8_t *, Py_ssize_t) noexcept nogil
+        void to_chroma(const uint8_t *, int, uint8_t *, uint8_t *, Py_ssize_t) noexcept nogil
         void halve(const uint8_t *, const uint8_t *, uint8_t *, Py_ssize_t) noexcept nogil
         void resample(const bl_image *, const bl_region *, const bl_phases *) noexcept nogil
         void average(const uint8_t *, const uint8_t *, uint8_t *, Py_ssize_t) noexcept nogil

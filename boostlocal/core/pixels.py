@@ -17,9 +17,12 @@ def to_channels(pixels: Bytes, colour: bool) -> Bytes:
     if pixels.ndim == 2:
         channels[0], channels[1:] = pixels, NEUTRAL_CHROMA
     elif pixels.size:
+        # `bgr[..., ::-1]` is read in the order of its memory, since copying it would be slow.
+        is_bgr = pixels.strides[2] < 0
+        stored = pixels[..., ::-1] if is_bgr else pixels
         for top in range(0, len(pixels), _ROWS_AT_ONCE):
-            rows = np.ascontiguousarray(pixels[top : top + _ROWS_AT_ONCE])
-            _pixels.to_channels(rows, channels, top)
+            rows = np.ascontiguousarray(stored[top : top + _ROWS_AT_ONCE])
+            _pixels.to_channels(rows, is_bgr, channels, top)
     return channels
 
 

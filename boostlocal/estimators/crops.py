@@ -60,7 +60,7 @@ class CropFormat(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 def listed(crops: Any) -> list[ImageLike]:
     """The crops one by one, from an array, a list or a column of a table."""
-    if isinstance(crops, str | os.PathLike) or not isinstance(crops, Iterable):
+    if isinstance(crops, str | bytes | os.PathLike) or not isinstance(crops, Iterable):
         raise TypeError(f"X is a list or array of crops, got one {type(crops).__name__}")
     if hasattr(crops, "columns"):
         crops = np.asarray(crops)

@@ -10,15 +10,8 @@ import numpy as np
 
 from boostlocal.core.arrays import Array, Size
 from boostlocal.io.atomic import PathLike
-from boostlocal.io.images import (
-    ImageLike,
-    images_under,
-    is_image_file,
-    is_one_image,
-    read_pixels,
-    read_size,
-    several,
-)
+from boostlocal.io.folders import images_under, is_image_file
+from boostlocal.io.images import ImageLike, is_one_image, read_pixels, read_size, several
 from boostlocal.io.labels.assembly import as_photos, assemble, within_image
 from boostlocal.io.labels.discovery import discover
 from boostlocal.io.labels.entries import Box, Entry, corners

@@ -1,31 +1,28 @@
 """Turns whatever users call an image into 8-bit grey or RGB pixels."""
 
+import io
 import os
-import re
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import ExitStack, contextmanager
+from typing import IO, Any
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import Image, UnidentifiedImageError
 
 from boostlocal.core.arrays import Array, Bytes, Size
 from boostlocal.core.pixels import to_channels
+from boostlocal.io.addresses import without_passwords
 from boostlocal.io.atomic import PathLike
+from boostlocal.io.bit_depth import to_bytes
+from boostlocal.io.image_files import decode, layout_of, open_image, page_numbers
+from boostlocal.io.transparency import flattened
 
-ImageLike = Array | Image.Image | PathLike
+ImageFile = PathLike | bytes | bytearray | memoryview | IO[bytes]
+ImageLike = Array | Image.Image | ImageFile
 
 MOST_PIXELS = 1 << 30
 LONGEST_SIDE = 1 << 20
-SUFFIXES = frozenset(
-    {".avif", ".bmp", ".gif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".pbm", ".pgm", ".png"}
-    | {".pnm", ".ppm", ".tif", ".tiff", ".webp"}
-)
-
-_DEPTHS = (8, 10, 12, 14, 16)
-_PLAIN_MODES = ("L", "RGB", "I", "F", "I;16", "I;16L", "I;16B", "I;16N")
-_ROWS_AT_ONCE = 128  # Bounds the temporaries of a conversion.
 
 
 class ImageError(ValueError):
@@ -43,24 +40,53 @@ def read_channels(image: ImageLike, colour: bool) -> Bytes:
 
 def read_pixels(image: ImageLike) -> Bytes:
     """The image as uint8 of shape (height, width) or (height, width, 3), upright."""
+    return to_bytes(read_full_depth(image))
+
+
+def read_full_depth(image: ImageLike) -> Array:
+    """As `read_pixels`, but wide integers and floats are not yet turned into bytes."""
     if isinstance(image, np.ndarray):
-        return _to_bytes(_without_alpha(image))
+        return _grey_or_rgb(image)
     if isinstance(image, Image.Image):
         with _naming(getattr(image, "filename", "") or "the Pillow image"):
-            return _from_pillow(image)
-    if isinstance(image, str | os.PathLike):
-        with _naming(image), Image.open(image) as opened:
-            return _from_pillow(opened)
-    hint = "; a reader such as cv2.imread gives None when it fails" if image is None else ""
-    raise NotAnImageError(
-        f"an image is a NumPy array, a Pillow image or a path, got {type(image).__name__}{hint}"
-    )
+            return _grey_or_rgb(_decode_pillow(image))
+    if not _is_file(image):
+        hint = "; a reader such as cv2.imread gives None when it fails" if image is None else ""
+        raise NotAnImageError(
+            "an image is a NumPy array, a Pillow image, a path, an open file or a file's bytes, "
+            f"got {type(image).__name__}{hint}"
+        )
+    with _opened(image) as (opened, file):
+        pages = page_numbers(opened)
+        opened.seek(pages[0])
+        pixels = _grey_or_rgb(decode(opened, file))
+    if len(pages) > 1:
+        warnings.warn(
+            f"{_name_of(image)} has {len(pages)} pages, and only the first is used here; "
+            "boostlocal.read_frames gives them all",
+            stacklevel=2,
+        )
+    return pixels
+
+
+def read_pages(image: ImageFile) -> Iterator[tuple[Array, float | None]]:
+    """Each page at full depth, with the seconds for which an animation shows it."""
+    with _opened(image) as (opened, file):
+        for number in page_numbers(opened):
+            opened.seek(number)
+            pixels = _grey_or_rgb(decode(opened, file))
+            yield pixels, opened.info.get("duration", 0) / 1000 or None
+
+
+def count_pages(image: ImageFile) -> int:
+    with _opened(image) as (opened, _):
+        return len(page_numbers(opened))
 
 
 def read_size(image: ImageLike) -> Size:
     """The upright width and height, without decoding a file's pixels."""
     if not isinstance(image, str | os.PathLike):
-        height, width = read_pixels(image).shape[:2]
+        height, width = read_full_depth(image).shape[:2]
         return width, height
     stored, orientation = read_layout(image)
     return (stored[1], stored[0]) if orientation > 4 else stored
@@ -68,16 +94,17 @@ def read_size(image: ImageLike) -> Size:
 
 def read_layout(path: PathLike) -> tuple[Size, int]:
     """A file's size as stored, and its EXIF orientation from 1 to 8."""
-    with _naming(path), Image.open(path) as opened:
-        orientation = opened.getexif().get(ExifTags.Base.Orientation, 1)
-        return opened.size, orientation if orientation in range(1, 9) else 1
+    with _opened(path) as (opened, _):
+        if opened.format == "TIFF":  # Its first image may be a preview.
+            opened.seek(page_numbers(opened)[0])
+        return layout_of(opened)
 
 
 def is_one_image(value: object) -> bool:
     """As opposed to several. A stack of grey images is told from a colour one by its width."""
     if isinstance(value, np.ndarray):
         return value.ndim == 2 or (value.ndim == 3 and value.shape[2] <= 4)
-    return isinstance(value, str | os.PathLike | Image.Image)
+    return isinstance(value, Image.Image) or _is_file(value)
 
 
 def several(images: Iterable[ImageLike]) -> Iterable[ImageLike]:
@@ -87,29 +114,31 @@ def several(images: Iterable[ImageLike]) -> Iterable[ImageLike]:
     return images
 
 
-def is_image_file(path: Path) -> bool:
-    return path.suffix.lower() in SUFFIXES
+def _is_file(value: object) -> bool:
+    named_or_read = isinstance(value, str | os.PathLike | bytes | bytearray | memoryview)
+    return named_or_read or hasattr(value, "read")
 
 
-def files_under(folder: Path) -> list[Path]:
-    """The files at any depth, in natural order. Hidden ones are file managers' sidecars."""
-    found, seen = [], set()
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        real = os.path.realpath(parent)
-        folders[:] = [] if real in seen else sorted(f for f in folders if not f.startswith("."))
-        found += [] if real in seen else [Path(parent, n) for n in names if n[0] != "."]
-        seen.add(real)
-    return sorted(found, key=natural_key)
+def _name_of(image: Any) -> str:
+    name = image if isinstance(image, str | os.PathLike) else getattr(image, "name", None)
+    if isinstance(name, str | os.PathLike):
+        return without_passwords(os.fsdecode(name))
+    return "the open file" if hasattr(image, "read") else "the data"
 
 
-def images_under(folder: Path) -> list[Path]:
-    return [path for path in files_under(folder) if is_image_file(path)]
-
-
-def natural_key(path: PathLike) -> tuple[list[int | str], str]:
-    """Sorts "frame2" before "frame10"."""
-    parts = re.split(r"([0-9]+)", os.fspath(path).casefold())
-    return [int(part) if i % 2 else part for i, part in enumerate(parts)], os.fspath(path)
+@contextmanager
+def _opened(image: Any) -> Iterator[tuple[Image.Image, IO[bytes]]]:
+    """A Pillow image and its file. A file that the caller has opened stays open."""
+    with _naming(_name_of(image)), ExitStack() as stack:
+        if isinstance(image, str | os.PathLike):
+            image = stack.enter_context(open(image, "rb"))
+        if isinstance(image, io.TextIOBase):
+            raise ImageError('it is open as text; open it with the mode "rb"')
+        if not hasattr(image, "read"):
+            image = io.BytesIO(image)
+        elif not (hasattr(image, "seekable") and image.seekable()):
+            image = io.BytesIO(image.read())
+        yield open_image(image), image
 
 
 @contextmanager
@@ -124,31 +153,49 @@ def _naming(source: PathLike) -> Iterator[None]:
         ) from None
     except (Image.DecompressionBombError, ImageError) as error:
         raise ImageError(f"{source}: {error}") from error
-    except (OSError, SyntaxError, EOFError, ValueError) as error:
+    # Pillow's decoders report a damaged file with any of these.
+    except (
+        OSError,
+        SyntaxError,
+        EOFError,
+        ValueError,
+        RuntimeError,
+        TypeError,
+        IndexError,
+    ) as error:
         raise ImageError(f"cannot read {source} ({error}); copy or save it again") from error
 
 
-def _from_pillow(image: Image.Image) -> Bytes:
-    image.load()
-    if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
-        image = ImageOps.exif_transpose(image)
-    if image.mode not in _PLAIN_MODES:
-        with warnings.catch_warnings(action="ignore"):  # About a palette's dropped transparency.
-            image = image.convert("L" if image.mode in ("1", "LA") else "RGB")
-    return _to_bytes(_without_alpha(np.asarray(image)))
+def _decode_pillow(image: Any) -> Array:
+    """An image that is not loaded yet is read from its file, so that it equals its path's."""
+    if image.format not in ("PNG", "PPM", "TIFF") or not image.tile or image.fp is None:
+        return decode(image, None)
+    position = image.fp.tell()
+    try:
+        reopened = open_image(image.fp)
+        reopened.seek(image.tell())
+        return decode(reopened, image.fp)
+    finally:
+        image.fp.seek(position)
 
 
-def _without_alpha(array: Array) -> Array:
-    if array.ndim == 3 and array.shape[2] in (1, 2):
-        array = array[..., 0]
-    elif array.ndim == 3 and array.shape[2] in (3, 4):
-        array = array[..., :3]
-    elif array.ndim == 3 and array.shape[0] in (1, 3, 4):
-        raise ImageError(
-            f"the image has shape {array.shape}, with its channels first; "
-            "move them last with np.moveaxis(image, 0, -1)"
-        )
-    elif array.ndim != 2:
+def _grey_or_rgb(array: Array) -> Array:
+    _check_shape(array)
+    array = np.asarray(array)
+    _check_values(array)
+    if array.ndim == 2 or array.shape[2] == 3:
+        return array
+    colours = array[..., :3] if array.shape[2] == 4 else array[..., 0]
+    return colours if array.shape[2] == 1 else flattened(colours, array[..., -1])
+
+
+def _check_shape(array: Array) -> None:
+    if array.ndim != 2 and not (array.ndim == 3 and 1 <= array.shape[2] <= 4):
+        if array.ndim == 3 and array.shape[0] in (1, 3, 4):
+            raise ImageError(
+                f"the image has shape {array.shape}, with its channels first; "
+                "move them last with np.moveaxis(image, 0, -1)"
+            )
         raise ImageError(
             f"an image has shape (height, width) or (height, width, channels), got {array.shape}"
         )
@@ -158,12 +205,11 @@ def _without_alpha(array: Array) -> Array:
             f"the image is {width}x{height}; the limits are {MOST_PIXELS:,} pixels and "
             f"{LONGEST_SIDE:,} a side, so cut it into parts"
         )
-    return np.asarray(array)
 
 
-def _to_bytes(array: Array) -> Bytes:
+def _check_values(array: Array) -> None:
     if array.dtype == np.uint8:
-        return array
+        return
     if array.dtype.kind not in "buif":
         raise ImageError(f"pixels must be integers or floats, got {array.dtype}")
     low, high = (array.min().item(), array.max().item()) if array.size else (0, 0)
@@ -176,10 +222,3 @@ def _to_bytes(array: Array) -> Bytes:
             f"the {array.dtype} pixels run from {low:g} to {high:g}, an unclear range; "
             "give floats from 0 to 1, or convert to uint8 or uint16"
         )
-    shift = next(depth for depth in _DEPTHS if high < 1 << depth) - 8
-    pixels = np.empty(array.shape, np.uint8)
-    for top in range(0, len(array), _ROWS_AT_ONCE):
-        rows = array[top : top + _ROWS_AT_ONCE]
-        scaled = np.rint(rows * np.float32(255)) if fractions else rows >> shift
-        pixels[top : top + _ROWS_AT_ONCE] = scaled
-    return pixels

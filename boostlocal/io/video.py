@@ -11,7 +11,8 @@ import numpy as np
 
 from boostlocal.core.arrays import Bytes
 from boostlocal.io.atomic import PathLike, check_writable, replacing
-from boostlocal.io.images import ImageError, images_under, read_pixels
+from boostlocal.io.folders import images_under
+from boostlocal.io.images import ImageError, read_pixels
 
 SUFFIXES = frozenset(
     {".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts"}

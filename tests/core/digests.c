@@ -27,8 +27,8 @@ static void run(const bl_kernels *kernels)
     for (int i = 0; i < 9; i++)
         rows[i] = in + next() % 5000;
 
-    kernels->to_grey(in, out, count);
-    kernels->to_chroma(in, out + 1000, out + 2000, count);
+    kernels->to_grey(in, count & 1, out, count);
+    kernels->to_chroma(in, count & 1, out + 1000, out + 2000, count);
     kernels->halve(rows[0], rows[1], out + 3000, count);
     kernels->average(rows[2], rows[3], out + 4000, count);
     kernels->distance(rows[4], rows[5], out + 5000, count);

@@ -13,6 +13,8 @@ def test_grey_and_chroma_follow_their_formulas(instruction_set):
         np.testing.assert_array_equal(grey, references.grey(rgb))
         np.testing.assert_array_equal(blue, (rgb @ np.array([-43, -85, 128]) + 32895) >> 8)
         np.testing.assert_array_equal(red, (rgb @ np.array([128, -107, -21]) + 32895) >> 8)
+        from_bgr = pixels.to_channels(rgb[..., ::-1].copy()[..., ::-1], colour=True)
+        np.testing.assert_array_equal(from_bgr, [grey, blue, red])
 
 
 def test_halving_averages_blocks_and_drops_odd_edges(instruction_set):

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from boostlocal.io.images import images_under, read_channels, read_pixels, read_size
+from boostlocal.io.folders import images_under
+from boostlocal.io.images import read_channels, read_pixels, read_size
 
 RGB = np.random.default_rng(0).integers(0, 256, (30, 40, 3), np.uint8)
 GREY = read_channels(RGB, False)[0]

@@ -1,20 +1,40 @@
 /* Kernels that go pixel by pixel. The compiler vectorises the plain loops. */
 
-static void to_grey(const uint8_t *__restrict rgb, uint8_t *__restrict grey, ptrdiff_t count)
-{
-    for (ptrdiff_t i = 0; i < count; i++)
-        grey[i] = (uint8_t)((9798 * rgb[3 * i] + 19235 * rgb[3 * i + 1] + 3735 * rgb[3 * i + 2] +
-                             16384) >> 15);
-}
-
-static void to_chroma(const uint8_t *__restrict rgb, uint8_t *__restrict blue,
-                      uint8_t *__restrict red, ptrdiff_t count)
+/* Red is byte 0 of each pixel, or byte 2. Callers pass a constant, so each order gets its own loop. */
+static inline void grey_of(const uint8_t *__restrict pixels, int red_at, uint8_t *__restrict grey,
+                           ptrdiff_t count)
 {
     for (ptrdiff_t i = 0; i < count; i++) {
-        const int r = rgb[3 * i], g = rgb[3 * i + 1], b = rgb[3 * i + 2];
+        const int r = pixels[3 * i + red_at], g = pixels[3 * i + 1], b = pixels[3 * i + 2 - red_at];
+        grey[i] = (uint8_t)((9798 * r + 19235 * g + 3735 * b + 16384) >> 15);
+    }
+}
+
+static inline void chroma_of(const uint8_t *__restrict pixels, int red_at, uint8_t *__restrict blue,
+                             uint8_t *__restrict red, ptrdiff_t count)
+{
+    for (ptrdiff_t i = 0; i < count; i++) {
+        const int r = pixels[3 * i + red_at], g = pixels[3 * i + 1], b = pixels[3 * i + 2 - red_at];
         blue[i] = (uint8_t)((uint16_t)(128 * b - 43 * r - 85 * g + 32895) >> 8);
         red[i] = (uint8_t)((uint16_t)(128 * r - 107 * g - 21 * b + 32895) >> 8);
     }
+}
+
+static void to_grey(const uint8_t *pixels, int is_bgr, uint8_t *grey, ptrdiff_t count)
+{
+    if (is_bgr)
+        grey_of(pixels, 2, grey, count);
+    else
+        grey_of(pixels, 0, grey, count);
+}
+
+static void to_chroma(const uint8_t *pixels, int is_bgr, uint8_t *blue, uint8_t *red,
+                      ptrdiff_t count)
+{
+    if (is_bgr)
+        chroma_of(pixels, 2, blue, red, count);
+    else
+        chroma_of(pixels, 0, blue, red, count);
 }
 
 static void halve(const uint8_t *__restrict top, const uint8_t *__restrict bottom,

@@ -42,8 +42,9 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    void (*to_grey)(const uint8_t *rgb, uint8_t *grey, ptrdiff_t count);
-    void (*to_chroma)(const uint8_t *rgb, uint8_t *blue, uint8_t *red, ptrdiff_t count);
+    void (*to_grey)(const uint8_t *pixels, int is_bgr, uint8_t *grey, ptrdiff_t count);
+    void (*to_chroma)(const uint8_t *pixels, int is_bgr, uint8_t *blue, uint8_t *red,
+                      ptrdiff_t count);
     void (*halve)(const uint8_t *top, const uint8_t *bottom, uint8_t *out, ptrdiff_t count);
     void (*resample)(const bl_image *image, const bl_region *region, const bl_phases *out);
     void (*average)(const uint8_t *a, const uint8_t *b, uint8_t *out, ptrdiff_t count);

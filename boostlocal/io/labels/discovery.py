@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from boostlocal.io.images import files_under, is_image_file
+from boostlocal.io.folders import files_under, is_image_file
 from boostlocal.io.labels import splits, yolo
 from boostlocal.io.labels.entries import Entry, filled_lines, line_of, warn
 from boostlocal.io.labels.json_formats import read_json

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from unicodedata import normalize
 
-from boostlocal.io.images import SUFFIXES, is_image_file
+from boostlocal.io.folders import SUFFIXES, is_image_file
 from boostlocal.io.labels.entries import Entry, words_of
 from boostlocal.io.photos import DatasetError
 

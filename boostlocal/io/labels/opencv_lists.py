@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from boostlocal.core.arrays import Bytes, Size
-from boostlocal.io.images import SUFFIXES
+from boostlocal.io.folders import SUFFIXES
 from boostlocal.io.labels.entries import Box, Entry, corners, filled_lines, line_of, number, warn
 from boostlocal.io.photos import DEFAULT_LABEL, DatasetError
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from boostlocal.io.images import is_image_file
+from boostlocal.io.folders import is_image_file
 from boostlocal.io.labels.entries import (
     Box,
     Entry,
