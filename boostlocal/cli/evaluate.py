@@ -8,12 +8,17 @@ import click
 
 import boostlocal
 from boostlocal.cli import options
+from boostlocal.evaluation.results import LABEL_COLUMNS, Evaluation, as_text
+
+_CONFUSIONS_SHOWN = 5
 
 
 @click.command()
 @click.argument("model")
 @click.argument("data", type=options.PATH)
 @options.label
+@click.option("--one-label", metavar="NAME", help="Count every box and detection as this label.")
+@click.option("--threshold", type=float, help="The least score to count. Default: the model's.")
 @click.option(
     "--json", "figures", type=options.PATH, metavar="FILE", help="Write the figures and curves."
 )
@@ -23,6 +28,7 @@ from boostlocal.cli import options
 @options.images
 @options.min_size
 @options.max_size
+@options.angles
 @options.threads
 def evaluate(
     model: str,
@@ -45,12 +51,25 @@ def evaluate(
     )
     if result.split:
         click.echo(f"The data comes in splits; using {result.split!r}", err=True)
-    for name, value in result.summary().items():
-        click.echo(f"{name:<23}{value:.3f}" if isinstance(value, float) else f"{name:<23}{value}")
-    if len(result.by_label) > 1:
-        for label, curve in result.by_label.items():
-            click.echo(f"average_precision of {label}: {curve.average_precision():.3f}")
+    _print_figures(result)
     if figures:
         result.save_json(figures)
     if report:
         result.save_report(report)
+
+
+def _print_figures(result: Evaluation) -> None:
+    for name, value in result.summary().items():
+        click.echo(f"{name:<25}{as_text(value)}")
+    if len(result.by_label) > 1:
+        rows = [["Label", *LABEL_COLUMNS.values()]]
+        for label, figures in result.by_label.items():
+            rows.append([label, *(as_text(getattr(figures, name)) for name in LABEL_COLUMNS)])
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        click.echo()
+        for label, *cells in rows:
+            click.echo("  ".join([label.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]))
+    if confusions := result.confusion.commonest()[:_CONFUSIONS_SHOWN]:
+        click.echo()
+        for true_label, found_label, count in confusions:
+            click.echo(f"{true_label} taken for {found_label}: {count}")

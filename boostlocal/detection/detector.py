@@ -173,10 +173,14 @@ class Detector:
         return outlines(self._model, image, found.xyxy, found.angles, found.views, snap)
 
     def count_windows(
-        self, size: tuple[int, int], min_size: float | None = None, max_size: float | None = None
+        self,
+        size: tuple[int, int],
+        min_size: float | None = None,
+        max_size: float | None = None,
+        angles: Sequence[float] | None = None,
     ) -> int:
         """How many windows `detect` looks at in an image of this width and height."""
-        scan = self._model.scan
+        scan = self._scan_with(None, None, angles)
         return sum(
             scanner.plan(Rotation(size, angle).size, min_size, max_size).window_count
             for angle in scan.angles

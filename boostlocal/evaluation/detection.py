@@ -1,26 +1,28 @@
 """Measures a detector on labelled images."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
 from boostlocal.core.arrays import Floats
-from boostlocal.core.boxes import iou
+from boostlocal.core.pairs import overlapping_pairs
 from boostlocal.detection.detections import Detections
 from boostlocal.detection.detector import Detector
+from boostlocal.evaluation.confusion import confusion_matrix
 from boostlocal.evaluation.curves import Curve
-from boostlocal.evaluation.matching import FALSE_ALARM, match
+from boostlocal.evaluation.matching import USUAL_IOU
 from boostlocal.evaluation.results import Evaluation, Mistake
+from boostlocal.evaluation.scoring import Matches, curves_of, figures_of
 from boostlocal.io.atomic import PathLike
 from boostlocal.io.dataset import Dataset, as_dataset
 from boostlocal.io.images import read_pixels
 from boostlocal.io.photos import DEFAULT_LABEL, DatasetError, Photo
 
-_OFF_THE_OBJECT = 0.3
+_BACKGROUND_IOU = 0.3  # A window is false only if it overlaps every object by less.
 
 
 def evaluate(
@@ -28,9 +30,12 @@ def evaluate(
     data: Dataset | PathLike,
     *,
     label: str | Sequence[str] | None = None,
+    one_label: str | None = None,
     images: PathLike | None = None,
+    threshold: float | None = None,
     min_size: float | None = None,
     max_size: float | None = None,
+    angles: Sequence[float] | None = None,
     n_threads: int | None = None,
     progress: bool = False,
 ) -> Evaluation:
@@ -42,42 +47,49 @@ def evaluate(
         A `Dataset`, or a path that `Dataset.read` understands. Of data that comes in splits, the
         test split is used, or else the validation split.
     label
-        The label or labels to measure; by default all of the detector's.
+        The label or labels to measure; by default all that the detector and the data share.
+    one_label
+        Give this name to every box and every detection, so that only finding objects counts.
+        With `label`, the chosen labels are merged and the others left out.
     images
         The folder of images, if it is not near the labels.
-    min_size, max_size, n_threads
+    threshold
+        The score at which precision, recall, counts and mistakes are taken; by default the
+        model's operating point. Average precision does not depend on it.
+    min_size, max_size, angles, n_threads
         As for `Detector.detect`.
     """
     if not isinstance(detector, Detector):
         raise TypeError(f"need a Detector, as boostlocal.load gives; got {type(detector).__name__}")
+    scan: dict[str, Any] = {"min_size": min_size, "max_size": max_size, "angles": angles}
+    detector.detect(np.zeros((1, 1, 3), np.uint8), threshold=threshold, **scan)  # Checks them.
+    threshold = float(detector.threshold if threshold is None else threshold)
     dataset = as_dataset(data, "test", images)
     if any(photo.is_crop for photo in dataset):
         raise DatasetError("no labels were found; evaluation needs images with labelled boxes")
     dataset.require_images()
-    pairs = _paired(detector, dataset, [label] if isinstance(label, str) else list(label or ()))
-    tallies = {name: _Tally(name, detector.threshold) for name in pairs}
-    options: dict[str, Any] = {"min_size": min_size, "max_size": max_size, "n_threads": n_threads}
-    window_count = 0
+    asked = [label] if isinstance(label, str) else list(label or ())
+    if one_label is None:
+        measured = {name: [own] for name, own in _paired(detector, dataset, asked).items()}
+    else:
+        dataset, measured = _merged(detector, dataset, asked, one_label)
+    if not any(len(photo.boxes_of(name)) for photo in dataset for name in measured):
+        raise DatasetError(f"every box of {', '.join(measured)} is difficult or a crowd")
+    # A label that the data lacks has no figures, but objects can be mistaken for it.
+    used = {own for names in measured.values() for own in names}
+    others = {} if asked else {own: [own] for own in detector.labels if own not in used}
+    matches: dict[str, list[Matches]] = {name: [] for name in measured | others}
+    window_scores = _WindowScores()
     for photo in tqdm(dataset, unit="image", disable=not progress):
         image = read_pixels(photo.image)
-        found = detector.detect(image, threshold=-math.inf, **options)
-        windows = detector.detect(image, merge=False, **options)
-        window_count += detector.count_windows((image.shape[1], image.shape[0]), min_size, max_size)
-        for name, own_name in pairs.items():
-            tallies[name].add(photo, found[found.labels == own_name])
-            tallies[name].add_windows(photo, windows[windows.labels == own_name])
-    parts = list(tallies.values())
-    if not any(tally.objects for tally in parts):
-        raise DatasetError(f"every box of {', '.join(pairs)} is difficult or a crowd")
-    return Evaluation(
-        detector.threshold,
-        _curve(parts, len(dataset)),
-        _curve(parts, window_count, of_windows=True),
-        {name: _curve([tally], len(dataset)) for name, tally in tallies.items()},
-        tuple(sorted((m for tally in parts for m in tally.misses), key=lambda m: m.score)),
-        tuple(sorted((m for tally in parts for m in tally.false_alarms), key=lambda m: -m.score)),
-        dataset.split,
-    )
+        found = detector.detect(image, threshold=-math.inf, n_threads=n_threads, **scan)
+        for name, own in (measured | others).items():
+            matches[name].append(Matches.of(_renamed(found, own, name), photo, name))
+        windows = detector.detect(image, merge=False, n_threads=n_threads, **scan)
+        window_scores.count += detector.count_windows((image.shape[1], image.shape[0]), **scan)
+        for name, own in measured.items():
+            window_scores.add(_renamed(windows, own, name), photo, name)
+    return _summed_up(dataset, matches, list(measured), window_scores, threshold)
 
 
 def _paired(detector: Detector, dataset: Dataset, asked: list[str]) -> dict[str, str]:
@@ -105,48 +117,85 @@ def _paired(detector: Detector, dataset: Dataset, asked: list[str]) -> dict[str,
     return pairs
 
 
-@dataclass
-class _Tally:
-    """One label's scores and mistakes so far."""
+def _merged(
+    detector: Detector, dataset: Dataset, asked: list[str], name: str
+) -> tuple[Dataset, dict[str, list[str]]]:
+    """The data under one label, and the detector's labels that stand for it."""
+    if not dataset.labels:
+        raise DatasetError("the data to measure has no box")
+    own = list(detector.labels)
+    if asked:
+        if len(own) > 1:
+            own = list(_paired(detector, dataset, asked).values())
+        chosen = dataset.labels_named(asked)
+        dataset = replace(dataset, photos=tuple(_with_only(photo, chosen) for photo in dataset))
+    dataset = dataset.with_one_label(name)
+    return dataset, {dataset.labels[0]: own}
 
-    label: str
-    threshold: float
-    objects: int = 0
+
+def _with_only(photo: Photo, labels: Sequence[str]) -> Photo:
+    rows = np.isin(photo.labels, labels)
+    columns = {name: getattr(photo, name)[rows] for name in ("xyxy", "labels", "ignored", "crowd")}
+    return replace(photo, **columns)
+
+
+def _renamed(found: Detections, labels: Sequence[str], name: str) -> Detections:
+    """The detections that have one of `labels`, all called `name`."""
+    chosen = found[np.isin(found.labels, labels)]
+    return replace(chosen, labels=np.full(len(chosen), name))
+
+
+@dataclass
+class _WindowScores:
+    """The scores of unmerged windows: the best on each object, and all on the background."""
+
+    count: int = 0
     hits: list[Floats] = field(default_factory=list)
     false: list[Floats] = field(default_factory=list)
-    window_hits: list[Floats] = field(default_factory=list)
-    false_windows: list[Floats] = field(default_factory=list)
-    misses: list[Mistake] = field(default_factory=list)
-    false_alarms: list[Mistake] = field(default_factory=list)
 
-    def add(self, photo: Photo, found: Detections) -> None:
-        truth = photo.boxes_of(self.label)
-        verdicts = match(found.xyxy, truth, photo.boxes_of(self.label, ignored=True))
-        self.objects += len(truth)
-        self.hits.append(found.scores[verdicts >= 0])
-        self.false.append(found.scores[verdicts == FALSE_ALARM])
-        scores = np.full(len(truth), -math.inf)
-        scores[verdicts[verdicts >= 0]] = self.hits[-1]
-        missed = (scores < self.threshold) | np.isinf(scores)
-        alarms = found[(verdicts == FALSE_ALARM) & (found.scores >= self.threshold)]
-        self.misses += self._mistakes(photo, truth[missed], scores[missed])
-        self.false_alarms += self._mistakes(photo, alarms.xyxy, alarms.scores)
+    def add(self, windows: Detections, photo: Photo, label: str) -> None:
+        own = photo.labels == label
+        pairs = overlapping_pairs(windows.xyxy, photo.xyxy[own], _BACKGROUND_IOU)
+        hits = (pairs.overlap >= USUAL_IOU) & ~photo.ignored[own][pairs.second]
+        best = np.full(own.sum(), -math.inf)
+        np.maximum.at(best, pairs.second[hits], windows.scores[pairs.first[hits]])
+        self.hits.append(best[best > -math.inf])
+        crowds = photo.xyxy[own & photo.crowd]
+        in_crowd = overlapping_pairs(windows.xyxy, crowds, USUAL_IOU, of_first=True).first
+        self.false.append(np.delete(windows.scores, np.append(pairs.first, in_crowd)))
 
-    def add_windows(self, photo: Photo, windows: Detections) -> None:
-        """An object gets its best window's score. Only a window well off every object is false."""
-        own = photo.labels == self.label
-        fits = iou(photo.xyxy[own], windows.xyxy)
-        on_objects = np.where(fits[~photo.ignored[own]] >= 0.5, windows.scores, -math.inf)
-        best = on_objects.max(axis=1, initial=-math.inf)
-        self.window_hits.append(best[best > -math.inf])
-        self.false_windows.append(windows.scores[(fits < _OFF_THE_OBJECT).all(axis=0)])
-
-    def _mistakes(self, photo: Photo, xyxy: Floats, scores: Floats) -> list[Mistake]:
-        return [Mistake(photo, self.label, *pair) for pair in zip(xyxy, scores, strict=True)]
+    def curve(self, objects: int) -> Curve:
+        return Curve.of(np.concatenate(self.hits), np.concatenate(self.false), objects, self.count)
 
 
-def _curve(tallies: Sequence[_Tally], chances: int, of_windows: bool = False) -> Curve:
-    hits = [part for t in tallies for part in (t.window_hits if of_windows else t.hits)]
-    false = [part for t in tallies for part in (t.false_windows if of_windows else t.false)]
-    objects = sum(tally.objects for tally in tallies)
-    return Curve.of(np.concatenate(hits), np.concatenate(false), objects, chances)
+def _summed_up(
+    dataset: Dataset,
+    matches: Mapping[str, list[Matches]],
+    labels: Sequence[str],
+    window_scores: _WindowScores,
+    threshold: float,
+) -> Evaluation:
+    by_label = {label: figures_of(matches[label], threshold) for label in labels}
+    curves = curves_of([one for label in labels for one in matches[label]], len(dataset))
+    misses: list[Mistake] = []
+    false_alarms: list[Mistake] = []
+    for label in labels:
+        for photo, one in zip(dataset, matches[label], strict=True):
+            missed, false = one.missed(threshold), one.false_alarms(threshold)
+            misses += _mistakes(photo, label, one.truth[missed], one.object_scores()[missed])
+            false_alarms += _mistakes(photo, label, one.xyxy[false], one.scores[false])
+    return Evaluation(
+        threshold,
+        curves,
+        count_errors=np.sum([figures.count_errors for figures in by_label.values()], axis=0),
+        window_curve=window_scores.curve(curves[0].objects),
+        by_label=by_label,
+        confusion=confusion_matrix(matches, threshold),
+        misses=tuple(sorted(misses, key=lambda mistake: mistake.score)),
+        false_alarms=tuple(sorted(false_alarms, key=lambda mistake: -mistake.score)),
+        split=dataset.split,
+    )
+
+
+def _mistakes(photo: Photo, label: str, xyxy: Floats, scores: Floats) -> Iterator[Mistake]:
+    return (Mistake(photo, label, *pair) for pair in zip(xyxy, scores, strict=True))

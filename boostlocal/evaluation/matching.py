@@ -1,27 +1,63 @@
 """Decides which detections are right."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from boostlocal.core.arrays import Array, Floats
-from boostlocal.core.boxes import areas, intersections, iou
+from boostlocal.core.pairs import Pairs, overlapping_pairs
 
 FALSE_ALARM = -1
 IGNORED = -2
+USUAL_IOU = 0.5
+_NO_BOXES = np.empty((0, 4))
 
 
-def match(found: Floats, truth: Floats, ignored: Floats, least_overlap: float = 0.5) -> Array:
-    """For each detection, best first: the index of its object, FALSE_ALARM or IGNORED.
+def match(
+    found: Floats, truth: Floats, crowds: Floats = _NO_BOXES, difficult: Floats = _NO_BOXES
+) -> Array:
+    """For each detection, best first: the index of its object, FALSE_ALARM or IGNORED."""
+    return match_at((USUAL_IOU,), found, truth, crowds, difficult)[0]
 
-    These are COCO's rules. A detection takes the free object that it overlaps most. One that gets
-    none is ignored if that share of it lies within an ignored box, as for a crowd.
+
+def match_at(
+    min_ious: Sequence[float], found: Floats, truth: Floats, crowds: Floats, difficult: Floats
+) -> Array:
+    """A row of verdicts, as `match` gives them, for each least IoU.
+
+    As in COCO, a detection takes the free object that it overlaps most, and one that gets none is
+    ignored if enough of it lies within a crowd. As in PASCAL VOC, a detection is ignored if the
+    box that it overlaps most is a difficult one, and the overlap would do for a hit.
     """
-    verdicts = np.full(len(found), FALSE_ALARM)
-    fits = iou(found, truth)
-    for row in np.flatnonzero((fits >= least_overlap).any(axis=1)):
-        best = len(truth) - 1 - fits[row, ::-1].argmax()
-        if fits[row, best] >= least_overlap:
-            verdicts[row] = best
-            fits[:, best] = -1
-    excused = intersections(found, ignored) >= least_overlap * areas(found)[:, None]
-    verdicts[(verdicts == FALSE_ALARM) & excused.any(axis=1)] = IGNORED
+    least = min(min_ious)
+    pairs = overlapping_pairs(found, truth, least)
+    on_difficult = _best_overlaps(overlapping_pairs(found, difficult, least), len(found))
+    on_difficult[on_difficult <= _best_overlaps(pairs, len(found))] = 0
+    in_crowd = _best_overlaps(overlapping_pairs(found, crowds, least, of_first=True), len(found))
+    # Of two objects that fit equally well, pycocotools takes the later.
+    order = np.lexsort((-pairs.second, -pairs.overlap, pairs.first))
+    order = order[on_difficult[pairs.first[order]] == 0]
+    verdicts = np.full((len(min_ious), len(found)), FALSE_ALARM)
+    for row, min_iou in zip(verdicts, min_ious, strict=True):
+        row[np.maximum(on_difficult, in_crowd) >= min_iou] = IGNORED
+        enough = order[pairs.overlap[order] >= min_iou]
+        objects = _assign_greedily(pairs.first[enough], pairs.second[enough])
+        row[list(objects)] = list(objects.values())
     return verdicts
+
+
+def _best_overlaps(pairs: Pairs, count: int) -> Floats:
+    best = np.zeros(count)
+    np.maximum.at(best, pairs.first, pairs.overlap)
+    return best
+
+
+def _assign_greedily(detections: Array, objects: Array) -> dict[int, int]:
+    """Go through the pairs in order, and keep each whose members are both still free."""
+    assigned: dict[int, int] = {}
+    taken = set()
+    for detection, target in zip(detections.tolist(), objects.tolist(), strict=True):
+        if detection not in assigned and target not in taken:
+            assigned[detection] = target
+            taken.add(target)
+    return assigned

@@ -2,27 +2,30 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from boostlocal.core.arrays import Floats
+from boostlocal.evaluation.confusion import ConfusionMatrix
 from boostlocal.evaluation.curves import Curve
+from boostlocal.evaluation.scoring import Figures
 from boostlocal.io import atomic
 from boostlocal.io.photos import Photo
 
+# The figures in a table of labels, with their headings.
+LABEL_COLUMNS = {
+    "objects": "Objects",
+    "average_precision": "AP",
+    "average_precision_50_95": "AP 50-95",
+    "precision": "Precision",
+    "recall": "Recall",
+    "f1": "F1",
+    "best_threshold": "Best threshold",
+    "count_error": "Count error",
+}
 _CURVE_POINTS = 500
-_FIGURES = (
-    "average_precision",
-    "precision",
-    "recall",
-    "f1",
-    "threshold",
-    "best_f1",
-    "best_threshold",
-    "log_average_miss_rate",
-)
 
 
 class Mistake(NamedTuple):
@@ -35,94 +38,70 @@ class Mistake(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation:
-    """A detection is right if it overlaps a free object by at least 0.5 (IoU).
+class Evaluation(Figures):
+    """The figures of all labels together.
+
+    Each average precision is the mean over the labels that have objects. The other figures pool
+    the detections of all labels.
 
     Attributes
     ----------
-    threshold
-        The model's own, at which `precision`, `recall` and `f1` are taken.
-    curve, window_curve
-        Over all labels: of merged detections by image, and of unmerged windows by window.
+    window_curve
+        As `curve`, but of unmerged windows, with false alarms counted by window.
     by_label
-        The curve of each label.
+        The figures of each label.
+    confusion
+        The confusion matrix at `threshold`.
     misses, false_alarms
         The mistakes at `threshold`, worst first.
     split
         The split that was picked out of the data, if any.
     """
 
-    threshold: float
-    curve: Curve
     window_curve: Curve
-    by_label: Mapping[str, Curve]
+    by_label: Mapping[str, Figures]
+    confusion: ConfusionMatrix
     misses: tuple[Mistake, ...]
     false_alarms: tuple[Mistake, ...]
     split: str | None = None
 
-    @property
-    def average_precision(self) -> float:
-        """At all points; the mean over the labels that have objects."""
-        return float(np.mean([c.average_precision() for c in self.by_label.values() if c.objects]))
-
-    @property
-    def precision(self) -> float:
-        hits, false = self.curve.counts_at(self.threshold)
-        return hits / max(hits + false, 1)
-
-    @property
-    def recall(self) -> float:
-        return self.curve.counts_at(self.threshold)[0] / self.curve.objects
-
-    @property
-    def f1(self) -> float:
-        hits, false = self.curve.counts_at(self.threshold)
-        return 2 * hits / (self.curve.objects + hits + false)
-
-    @property
-    def best_f1(self) -> float:
-        return float(self.curve.f1.max(initial=0))
-
-    @property
-    def best_threshold(self) -> float | None:
-        """The threshold that gives `best_f1`; None if nothing was found."""
-        curve = self.curve
-        return float(curve.thresholds[curve.f1.argmax()]) if len(curve.thresholds) else None
-
-    @property
-    def log_average_miss_rate(self) -> float:
-        return self.curve.log_average_miss_rate()
-
-    def summary(self) -> dict[str, Any]:
-        counts = {"images": self.curve.chances, "objects": self.curve.objects}
-        return {name: getattr(self, name) for name in _FIGURES} | counts
-
     def save_json(self, path: atomic.PathLike) -> None:
-        """Write the summary, each label's average precision, and the curves."""
+        """Write the figures, those of each label, the confusion matrix and the curves."""
         labels = {
-            label: {"objects": curve.objects, "average_precision": curve.average_precision()}
-            for label, curve in self.by_label.items()
+            label: figures.summary() | {"per_image": _points(figures.curve)}
+            for label, figures in self.by_label.items()
         }
+        confusion = {"labels": self.confusion.labels, "counts": self.confusion.counts.tolist()}
         content = self.summary() | {
             "labels": labels,
+            "confusion": confusion,
             "per_image": _points(self.curve),
             "per_window": _points(self.window_curve),
         }
         atomic.write_bytes(path, msgspec.json.format(msgspec.json.encode(content)) + b"\n")
 
     def save_report(self, path: atomic.PathLike) -> None:
-        """Write one HTML file with the curves and pictures of the worst mistakes."""
+        """Write one HTML file with the figures, the curves and pictures of the worst mistakes."""
         from boostlocal.evaluation.report import render  # Matplotlib is slow to import.
 
         atomic.write_bytes(path, render(self).encode(errors="replace"))
 
-    def __repr__(self) -> str:
-        return f"<Evaluation: average precision {self.average_precision:.3f}, F1 {self.f1:.3f}>"
+    def _average_precision(self, level: int, points: int | None = None) -> float:
+        curves = [figures.curves[level] for figures in self.by_label.values() if figures.objects]
+        return float(np.mean([curve.average_precision(points) for curve in curves]))
+
+
+def as_text(figure: float | None) -> str:
+    if figure is None:
+        return "none"
+    return f"{figure:.3f}" if isinstance(figure, float) else str(figure)
 
 
 def _points(curve: Curve) -> dict[str, list[float]]:
+    """The curve, thinned to at most _CURVE_POINTS that lie closest where the scores are high."""
     count = len(curve.thresholds)
-    rows = np.unique(np.geomspace(1, max(count, 1), _CURVE_POINTS).round().astype(int))[:count] - 1
-    rows = np.arange(count) if count <= _CURVE_POINTS else rows
+    rows = np.arange(count)
+    if count > _CURVE_POINTS:
+        rows = np.unique(np.geomspace(1, count, _CURVE_POINTS).round().astype(int)) - 1
     names = ("thresholds", "precision", "recall", "miss_rate", "false_rate")
     return {name: getattr(curve, name)[rows].tolist() for name in names}

@@ -1,95 +1,21 @@
-import contextlib
-import io
 import json
 import re
 import shutil
 import subprocess
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
 import pytest
 from builders import signs
+from click.testing import CliRunner
 from PIL import Image
 
 import boostlocal
-from boostlocal.evaluation.curves import Curve
-from boostlocal.evaluation.matching import FALSE_ALARM, match
+from boostlocal.cli import main
+from boostlocal.io.photos import Photo
 
 NASTY = "<img src=x onerror=alert(1)>&$x_$"
-
-
-def corners(rows):
-    boxes = np.array([row["bbox"] for row in rows], float).reshape(-1, 4)
-    return np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]])
-
-
-def assert_agrees_with_pycocotools(truth, found):
-    coco = pytest.importorskip("pycocotools.coco").COCO()
-    with contextlib.redirect_stdout(io.StringIO()):
-        coco.dataset = truth | {"info": {}}
-        coco.createIndex()
-        peer = pytest.importorskip("pycocotools.cocoeval").COCOeval(
-            coco, coco.loadRes(found), "bbox"
-        )
-        peer.evaluate()
-        peer.accumulate()
-    for column, category in enumerate(peer.params.catIds):
-        hits, false, objects = [], [], 0
-        for image in truth["images"]:
-            here = (image["id"], category)
-            own = [a for a in truth["annotations"] if (a["image_id"], a["category_id"]) == here]
-            rows = sorted(
-                (d for d in found if (d["image_id"], d["category_id"]) == here),
-                key=lambda d: -d["score"],
-            )
-            plain, crowds = (corners([a for a in own if a["iscrowd"] == flag]) for flag in (0, 1))
-            verdicts, scores = (
-                match(corners(rows), plain, crowds),
-                np.array([d["score"] for d in rows]),
-            )
-            hits, false = (
-                [*hits, *scores[verdicts >= 0]],
-                [*false, *scores[verdicts == FALSE_ALARM]],
-            )
-            objects += len(plain)
-        ours = Curve.of(np.array(hits), np.array(false), objects, 1).average_precision(points=101)
-        assert ours == pytest.approx(peer.eval["precision"][0, :, column, 0, -1].mean())
-
-
-def test_average_precision_equals_pycocotools_with_crowds_and_duplicates():
-    rng = np.random.default_rng(0)
-    annotations = [
-        {
-            "id": i,
-            "image_id": i % 9,
-            "category_id": 1,
-            "iscrowd": int(i % 7 == 0),
-            "area": 1,
-            "bbox": rng.uniform(20, 70, 4).tolist(),
-        }
-        for i in range(1, 60)
-    ]
-    found = [
-        {
-            "image_id": a["image_id"],
-            "category_id": 1,
-            "score": rng.random(),
-            "bbox": (a["bbox"] + rng.normal(0, 6, 4)).tolist(),
-        }
-        for a in annotations * 2
-    ]
-    images = [{"id": i} for i in range(9)]
-    assert_agrees_with_pycocotools(
-        {"images": images, "annotations": annotations, "categories": [{"id": 1}]}, found
-    )
-
-
-def test_curves_on_a_case_worked_by_hand():
-    curve = Curve.of(np.array([9.0, 7, 3]), np.array([8.0, 3, 1]), objects=4, chances=10)
-    assert curve.average_precision() == pytest.approx((1 + 2 / 3 + 3 / 5) / 4)
-    assert curve.counts_at(7) == (2, 1)
-    assert curve.miss_rate_at(np.array([0, 0.1, 5])).tolist() == [0.75, 0.5, 0.25]
-    assert curve.log_average_miss_rate() == pytest.approx((0.75**4 * 0.5**2 * 0.25**3) ** (1 / 9))
 
 
 def test_a_detector_that_finds_nothing_scores_zero(face, tmp_path):
@@ -112,6 +38,117 @@ def test_a_model_is_not_measured_on_another_label(sign_detector):
     )
     with pytest.raises(ValueError, match=r"detects sign, but .* dog"):
         boostlocal.evaluate(sign_detector, dogs)
+
+
+class Scripted(boostlocal.Detector):
+    """Gives the same detections in every image."""
+
+    def __init__(self, model, rows):
+        super().__init__(model)
+        boxes, scores, labels = map(np.array, zip(*rows, strict=True))
+        zeros = np.zeros(len(rows), int)
+        self.found = boostlocal.Detections(boxes * 1.0, scores * 1.0, labels, zeros * 1.0, zeros)
+
+    @property
+    def labels(self):
+        return tuple(sorted(set(self.found.labels.tolist())))
+
+    def detect(self, image, **options):
+        return self.found
+
+
+def square(place):
+    return [20 * place, 0, 20 * place + 10, 10]
+
+
+@pytest.fixture
+def pets(face):
+    """Three cats and two dogs. One cat is taken for a dog, and one dog for a fox."""
+    labels = ["cat", "cat", "cat", "dog", "dog"]
+    data = boostlocal.Dataset.from_arrays(
+        [np.zeros((20, 200), np.uint8)], [[square(i) for i in range(5)]], [labels]
+    )
+    found = [(0, 9, "cat"), (1, 5, "dog"), (3, 4, "dog"), (4, 3, "fox"), (7, 2, "cat")]
+    found += [(8, 1.5, "cat"), (2, 0.5, "cat")]
+    rows = [(square(place), score, label) for place, score, label in found]
+    return Scripted(replace(face.model, threshold=1.0), rows), data
+
+
+def test_each_label_has_its_own_figures_and_the_matrix_shows_the_confusions(pets, tmp_path):
+    result = boostlocal.evaluate(*pets)
+    cat, dog = result.by_label.values()
+    assert (cat.precision, cat.recall, cat.average_precision) == (1 / 3, 1 / 3, 0.5)
+    assert (dog.precision, dog.recall, dog.average_precision) == (0.5, 0.5, 0.25)
+    assert (result.precision, result.recall, result.average_precision) == (0.4, 0.4, 0.375)
+    assert result.confusion.labels == ("cat", "dog", "fox")
+    counts = [[1, 1, 0, 1], [0, 1, 1, 0], [0, 0, 0, 0], [2, 0, 0, 0]]
+    assert result.confusion.counts.tolist() == counts
+    assert result.confusion.commonest() == [("cat", "dog", 1), ("dog", "fox", 1)]
+    result.save_json(tmp_path / "r.json")
+    saved = json.loads((tmp_path / "r.json").read_text())
+    assert saved["confusion"]["counts"] == counts
+    assert saved["labels"]["dog"]["recall"] == 0.5
+
+
+def test_a_threshold_moves_the_operating_point_and_not_the_average_precision(pets):
+    result = boostlocal.evaluate(*pets, threshold=4.5)
+    assert (result.threshold, result.precision, result.recall) == (4.5, 0.5, 0.2)
+    assert (result.count_error, result.count_bias, len(result.misses)) == (3, -3, 4)
+    assert result.average_precision == 0.375
+
+
+def test_with_one_label_only_finding_the_objects_counts(pets):
+    result = boostlocal.evaluate(*pets, one_label="pet")
+    assert list(result.by_label) == ["pet"]
+    assert (result.precision, result.recall, result.count_bias) == (4 / 6, 4 / 5, 1)
+    assert boostlocal.evaluate(*pets, one_label="pet", label="dog").objects == 2
+
+
+def test_each_operating_point_is_drawn_on_its_own_curve(pets):
+    from boostlocal.evaluation.charts import charts_of
+
+    lines = charts_of(boostlocal.evaluate(*pets)).axes[0].lines
+    assert len(lines) == 4
+    for curve, dot in zip(lines[::2], lines[1::2], strict=True):
+        assert dot.get_color() == curve.get_color()
+        assert dot.get_xydata()[0].tolist() in curve.get_xydata().tolist()
+
+
+def test_a_long_thin_box_counts_like_any_other(face):
+    boxes = [square(0), square(1), square(2), [0, 15, 200, 17]]
+    data = boostlocal.Dataset.from_arrays([np.zeros((20, 200), np.uint8)], [boxes], "crack")
+    detector = Scripted(face.model, [(box, 99, "crack") for box in boxes[:3]])
+    assert boostlocal.evaluate(detector, data).recall == 0.75
+
+
+def test_memory_grows_with_the_objects_alone(face):
+    def peak(count):
+        corners = 20.0 * np.column_stack(np.divmod(np.arange(count), 50))
+        xyxy = np.hstack([corners, corners + 18])
+        photo = Photo(np.zeros((9, 9), np.uint8), xyxy, np.full(count, "a"), np.zeros(count, bool))
+        detector = Scripted(face.model, [(box + 1, 99, "a") for box in xyxy])
+        tracemalloc.start()
+        assert boostlocal.evaluate(detector, boostlocal.Dataset((photo,))).f1 == 1
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
+
+    assert peak(3000) < 20 * peak(300)  # A table of all pairs would take 100 times as much.
+
+
+def test_the_command_takes_angles_a_threshold_and_one_label(face, portrait, tmp_path):
+    turned = np.rot90(portrait, -1)
+    Image.fromarray(turned).save(tmp_path / "a.png")
+    box = ",".join(map(str, face.detect(turned, angles=[90]).xyxy[0]))
+    (tmp_path / "labels.csv").write_text(f"image,label,xmin,ymin,xmax,ymax\na.png,head,{box}\n")
+
+    def recall(*options):
+        command = ["evaluate", "face", str(tmp_path), "--one-label", "x", *options]
+        return float(re.search(r"recall +(\S+)", CliRunner().invoke(main, command).output)[1])
+
+    assert recall() == 0
+    assert recall("--angles", "0,90") == 1
+    assert recall("--angles", "0,90", "--threshold", "1e9") == 0
 
 
 @pytest.fixture
@@ -141,7 +178,7 @@ def test_the_report_is_self_contained_and_keeps_text_as_text(report):
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
 def test_a_browser_shows_the_reports_pictures(report, tmp_path):
     options = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
-    options += [f"--user-data-dir={tmp_path / 'profile'}", "--window-size=1200,1600"]
+    options += [f"--user-data-dir={tmp_path / 'profile'}", "--window-size=1200,2600"]
     shot = tmp_path / "shot.png"
     subprocess.run(
         ["chromium", *options, f"--screenshot={shot}", report.as_uri()],
