@@ -142,7 +142,9 @@ def _confusion_rows(confusion: ConfusionMatrix) -> str:
 
 def _count_of(mistakes: Sequence[Mistake]) -> str:
     cut_short = len(mistakes) > _MISTAKES_SHOWN
-    return f"{len(mistakes)}, the worst {_MISTAKES_SHOWN} shown" if cut_short else f"{len(mistakes)}"
+    return (
+        f"{len(mistakes)}, the worst {_MISTAKES_SHOWN} shown" if cut_short else f"{len(mistakes)}"
+    )
 
 
 def _gallery(mistakes: Sequence[Mistake], are_false: bool) -> str:

@@ -46,7 +46,11 @@ def pycocotools_precision(results):
     truth, found = [], []
 
     def record(image, label, box):
-        return {"image_id": image, "category_id": int(label), "bbox": [*box[:2], *box[2:] - box[:2]]}
+        return {
+            "image_id": image,
+            "category_id": int(label),
+            "bbox": [*box[:2], *box[2:] - box[:2]],
+        }
 
     for image, (some, photo) in enumerate(results):
         for box, label, crowd in zip(photo.xyxy, photo.labels, photo.crowd, strict=True):
@@ -79,7 +83,9 @@ def test_average_precision_equals_pycocotools_at_every_iou_with_crowds_and_dupli
         xyxy, labels = random_boxes(rng, count), rng.choice(["0", "1"], count)
         crowd = rng.random(count) < 0.15
         errors = rng.uniform(-1, 1, (2 * count, 4)) * rng.uniform(0, 9, (2 * count, 1))
-        found = detections(np.tile(xyxy, (2, 1)) + errors, rng.random(2 * count), np.tile(labels, 2))
+        found = detections(
+            np.tile(xyxy, (2, 1)) + errors, rng.random(2 * count), np.tile(labels, 2)
+        )
         results.append((found, Photo(np.zeros((1, 1)), xyxy, labels, crowd, crowd=crowd)))
     theirs = pycocotools_precision(results)
     for column, figures in enumerate(score_labels(results, ["0", "1"]).values()):
