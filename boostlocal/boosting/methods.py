@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from boostlocal.core.arrays import Size
 from boostlocal.plugin import registry
+from boostlocal.plugin.base import Response
 from boostlocal.plugin.boosters import Booster
 from boostlocal.plugin.criteria import Criterion
-from boostlocal.plugin.features import FeatureType, Response
+from boostlocal.plugin.features import FeatureType
 from boostlocal.plugin.learners import Learner
 from boostlocal.plugin.mappings import Mapping
 

@@ -13,7 +13,7 @@ from boostlocal.parallel.threads import map_threads
 from boostlocal.plugin.base import PluginError
 from boostlocal.plugin.boosters import Problem
 from boostlocal.plugin.criteria import Evidence
-from boostlocal.plugin.features import Context, Feature, FeatureType, Region
+from boostlocal.plugin.features import Batch, Context, Feature, FeatureType, Region
 from boostlocal.plugin.learners import (
     SCORE_BINS,
     Candidate,
@@ -24,14 +24,13 @@ from boostlocal.plugin.learners import (
     checked_outputs,
 )
 from boostlocal.plugin.stacks import Stack
-from boostlocal.plugin.windows import Batch
 
 _BLOCK_BYTES = 2 << 20  # Responses are ranked in blocks that stay in the cache.
 _SCREENING_DRAWS = 2500
 _BASIS_POOL = 256
 
 
-class _Best(NamedTuple):
+class _Ranked(NamedTuple):
     rank: float
     feature: Feature
 
@@ -52,7 +51,7 @@ class BoostingRound(Round):
     def learner_for(self, feature_type: FeatureType) -> Learner:
         return self.method.learner_for(feature_type)
 
-    def without(self, learner_class: type[Learner]) -> Self:
+    def without(self, learner_class: type) -> Self:
         others = tuple(one for one in self.method.learners if not isinstance(one, learner_class))
         return replace(self, method=replace(self.method, learners=others))
 
@@ -76,21 +75,21 @@ class BoostingRound(Round):
         if not len(proposed):
             raise PluginError(f"{feature_type} proposed no feature")
         fused = feature_type.comparisons(proposed[:1]) is not None
-        judge = self if fused else self.screening
-        best = judge._least(self._candidates(feature_type, proposed), learner)
+        ranking = self if fused else self.screening
+        best = ranking._best_of(self._candidates(feature_type, proposed), learner)
         for _ in range(self.local_searches):
             near = feature_type.neighbours(best.feature.parameters, context, max(2, count // 2))
             if not len(near):
                 break
             near = self._checked(feature_type, near)
-            rival = judge._least(self._candidates(feature_type, near), learner)
-            if rival.rank >= best.rank:
+            neighbour = ranking._best_of(self._candidates(feature_type, near), learner)
+            if neighbour.rank >= best.rank:
                 break
-            best = rival
+            best = neighbour
         feature = best.feature
         if feature.mapping:
             rebased = self._candidates(feature_type, feature.parameters[None], every_basis=True)
-            feature = judge._least([feature, *rebased], learner).feature
+            feature = ranking._best_of([feature, *rebased], learner).feature
         return replace(feature, parameters=feature.parameters.copy())
 
     def fit(self, feature: Feature, learner: Learner) -> Candidate:
@@ -147,10 +146,10 @@ class BoostingRound(Round):
             for basis in mapping.bases(responses, problem, rng)[: None if every_basis else 1]
         ]
 
-    def _least(self, features: Sequence[Feature], learner: Learner) -> _Best:
+    def _best_of(self, features: Sequence[Feature], learner: Learner) -> _Ranked:
         kind, response = features[0].type, features[0].response
-        weight = len(self.samples) * response.dtype.itemsize * max(response.shape, default=1)
-        size = int(np.clip(_BLOCK_BYTES // weight, 4, 64))
+        row_bytes = len(self.samples) * response.dtype.itemsize * max(response.shape, default=1)
+        size = int(np.clip(_BLOCK_BYTES // row_bytes, 4, 64))
 
         def ranks_from(start: int) -> Floats:
             stack = Stack(features, range(start, min(start + size, len(features))))
@@ -162,7 +161,7 @@ class BoostingRound(Round):
             return self._rank(bins, count, kind.diversity(rows), kind.cost(rows))
 
         ranks = np.concatenate(map_threads(ranks_from, range(0, len(features), size), self.threads))
-        return _Best(float(ranks.min()), features[int(ranks.argmin())])
+        return _Ranked(float(ranks.min()), features[int(ranks.argmin())])
 
     def _rank(self, bins: Bytes, count: int, diversity: Floats, cost: Floats) -> Floats:
         evidence = Evidence(self.problem, bins, count, diversity, cost, self.false_positive_rate)

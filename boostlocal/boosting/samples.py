@@ -9,9 +9,8 @@ from boostlocal.core.arrays import Array, Bytes
 from boostlocal.core.blocks import check_comparisons
 from boostlocal.core.columns import Columns
 from boostlocal.parallel.threads import map_threads
-from boostlocal.plugin.features import FeatureType
+from boostlocal.plugin.features import Batch, FeatureType, Windows
 from boostlocal.plugin.planes import Images, Plane
-from boostlocal.plugin.windows import Batch, Windows
 
 PLANE_BUDGET = 900 << 20
 _CROPS_AT_ONCE = 128

@@ -30,7 +30,7 @@ class StructureAware(Criterion):
         return latest.loss + self.factor * latest.false_positive_rate * latest.diversity
 
 
-def distrust(diversity: Floats) -> Floats:
+def diversity_penalty(diversity: Floats) -> Floats:
     """The k of Eq. 3.8: 1 for compact features, rising to 1.5 for scattered ones."""
     return 1.5 - 1 / (1 + np.exp(np.clip(diversity - COMPACT, 0, 50)))
 
@@ -45,7 +45,7 @@ class Margin(Criterion):
         recent = list(history)[-FRAMES:]
         loss = np.sum([evidence.loss for evidence in recent], axis=0)
         margin = np.sum([evidence.margin for evidence in recent], axis=0)
-        return loss - self.alpha * margin / distrust(recent[-1].diversity)
+        return loss - self.alpha * margin / diversity_penalty(recent[-1].diversity)
 
 
 @hookimpl

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from boostlocal.core import _tallies
+from boostlocal.core import _reductions
 from boostlocal.core.arrays import Bytes, Floats
 from boostlocal.detection.cover import cover
 from boostlocal.detection.pyramid import Hits, Plan
@@ -64,7 +64,7 @@ class Tail:
             outputs, computed = evaluate(windows), computed | planes
             block, done = slice(done, done + len(outputs)), done + len(outputs)
             passed = np.empty(len(alive), np.int32)
-            _tallies.advance(
+            _reductions.advance(
                 outputs, self._thresholds[block], self._restarts[block], scores, passed
             )
             kept = np.flatnonzero(passed == len(outputs))

@@ -5,16 +5,16 @@ import numpy as np
 from libc.stdint cimport int8_t, int32_t, uint8_t
 
 
-def spread(
-    const int32_t[:, :, ::1] tolls,
+def relax(
+    const int32_t[:, :, ::1] costs,
     const int32_t[:, ::1] moves,
     int32_t[:, ::1] totals,
     int8_t[:, ::1] came_by,
 ):
     """Lower each total to that of the cheapest path from any pixel, and note its last move.
 
-    A move is (x, y, layer, length). It costs its length times the sum of tolls[layer] at both
-    ends. Callers check the shapes, and that tolls are positive and no sum overflows.
+    A move is (x, y, layer, length). It costs its length times the sum of costs[layer] at both
+    ends. Callers check the shapes, and that costs are positive and no sum overflows.
     """
     cdef Py_ssize_t height = totals.shape[0], width = totals.shape[1]
     cdef Py_ssize_t row, column, x, y, to_x, to_y, move, layer
@@ -36,7 +36,7 @@ def spread(
                         if not (0 <= to_x < width and 0 <= to_y < height):
                             continue
                         total = totals[y, x] + moves[move, 3] * (
-                            tolls[layer, y, x] + tolls[layer, to_y, to_x]
+                            costs[layer, y, x] + costs[layer, to_y, to_x]
                         )
                         if total < totals[to_y, to_x]:
                             totals[to_y, to_x], came_by[to_y, to_x] = total, move

@@ -6,12 +6,12 @@ import numpy as np
 
 from boostlocal.core.arrays import Array, Floats
 from boostlocal.model import Cascade
-from boostlocal.outlines.directions import DIRECTIONS, blurred, direction_of
+from boostlocal.outlines.orientations import DIRECTIONS, blurred, direction_of
 from boostlocal.plugin import Outlining, PluginError, Stack, Windows, evaluator_of
 
 ZOOM = 2  # Map pixels to a window pixel.
 
-_DOTS_OF_A_SEGMENT = 8
+_SAMPLES_PER_SEGMENT = 8
 
 
 class ContourMapper:
@@ -29,20 +29,20 @@ class ContourMapper:
         self._evaluate = evaluator_of([weak for weak, _ in owned])
 
     def map_of(self, windows: Windows, scales: Floats, centre: Floats) -> Array:
-        """A directed map: the mean over windows that are `scales` of the map's, about `centre`."""
+        """An oriented map: the mean over windows that are `scales` of the map's, about `centre`."""
         width, height = self.size
         totals = np.zeros(DIRECTIONS * height * width)
         if self._features:
             segments = np.concatenate(list(self._segments(windows)), axis=1)
             ends = ZOOM * (centre + (segments[..., :2] - centre) * scales[:, None, None, None])
             steps, weights = ends[:, :, 1] - ends[:, :, 0], segments[..., 2]
-            along = (np.arange(_DOTS_OF_A_SEGMENT) + 0.5) / _DOTS_OF_A_SEGMENT
-            dots = ends[:, :, :1] + steps[:, :, None] * along[:, None]
-            shares = np.sqrt((steps**2).sum(axis=2, keepdims=True)) / _DOTS_OF_A_SEGMENT
+            along = (np.arange(_SAMPLES_PER_SEGMENT) + 0.5) / _SAMPLES_PER_SEGMENT
+            samples = ends[:, :, :1] + steps[:, :, None] * along[:, None]
+            shares = np.sqrt((steps**2).sum(axis=2, keepdims=True)) / _SAMPLES_PER_SEGMENT
             masses = (weights[..., :1] + np.diff(weights) * along) * shares / len(windows)
-            x, y = np.moveaxis(dots.astype(int), -1, 0)
+            x, y = np.moveaxis(samples.astype(int), -1, 0)
             places = (direction_of(steps)[..., None] * height + y) * width + x
-            inside = ((dots >= 0) & (dots < self.size)).all(axis=-1)
+            inside = ((samples >= 0) & (samples < self.size)).all(axis=-1)
             totals += np.bincount(places[inside], masses[inside], len(totals))
         sharp = totals.reshape(DIRECTIONS, height, width).astype(np.float32)
         return blurred((np.roll(sharp, 1, axis=0) + 2 * sharp + np.roll(sharp, -1, axis=0)) / 4, 2)

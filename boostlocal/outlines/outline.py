@@ -12,7 +12,7 @@ from boostlocal.core.arrays import Array, Bytes, Floats, Size
 from boostlocal.io.images import ImageLike, read_channels
 from boostlocal.model import Cascade, Model
 from boostlocal.outlines.contour_maps import ZOOM, ContourMapper
-from boostlocal.outlines.directions import gradient_map, unit_vectors
+from boostlocal.outlines.orientations import gradient_map, unit_vectors
 from boostlocal.outlines.thinning import centres_of, ridges_of
 from boostlocal.outlines.tracing import Tracer
 from boostlocal.plugin import Outlining, Windows
@@ -98,16 +98,16 @@ class _Outliner:
         axes, middle = self._axes(xyxy, angle), (xyxy[:2] + xyxy[2:]) / 2
         views = [_matrix(scale * axes, self._centre + halo, middle) for scale in _SCALES]
         crops = [_cut(octaves, view, (width + 2 * halo, height + 2 * halo)) for view in views]
-        directed = self._mapper.map_of(
+        oriented = self._mapper.map_of(
             Windows.of_crops(np.array(crops), halo), _SCALES, self._centre
         )
         to_image = _matrix(axes / ZOOM, ZOOM * self._centre, middle)
         boundary = np.empty((0, 2))
-        if directed.any():
+        if oriented.any():
             gradients = gradient_map(_cut(octaves, to_image, self._mapper.size))
-            curve = self._tracer.trace(directed, gradients, snap)
+            curve = self._tracer.trace(oriented, gradients, snap)
             boundary = _placed(curve, to_image).clip(0, octaves[0].shape[:0:-1])
-        return Outline(boundary, directed.sum(axis=0), ridges_of(directed), to_image)
+        return Outline(boundary, oriented.sum(axis=0), ridges_of(oriented), to_image)
 
     def _axes(self, xyxy: Floats, angle: float) -> Floats:
         """The window's x and y steps in the image, as columns."""

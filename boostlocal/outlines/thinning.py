@@ -1,18 +1,18 @@
-"""Thins a directed map to its ridges."""
+"""Thins an oriented map to its ridges."""
 
 import numpy as np
 
 from boostlocal.core.arrays import Array, Floats
-from boostlocal.outlines.directions import DIRECTIONS
+from boostlocal.outlines.orientations import DIRECTIONS
 
 _NORMALS = ((0, 1), (-1, 1), (1, 0), (1, 1))
 
 
-def ridges_of(directed: Array) -> Array:
+def ridges_of(oriented: Array) -> Array:
     """Which pixels are stronger than both neighbours across their strongest direction."""
-    strength = directed.sum(axis=0)
+    strength = oriented.sum(axis=0)
     padded, (height, width) = np.pad(strength, 1), strength.shape
-    facing = (directed.argmax(axis=0) + 1) % DIRECTIONS // 2
+    facing = (oriented.argmax(axis=0) + 1) % DIRECTIONS // 2
     ridges = np.zeros(strength.shape, bool)
     for number, (x, y) in enumerate(_NORMALS):
         ahead = padded[1 + y : 1 + y + height, 1 + x : 1 + x + width]

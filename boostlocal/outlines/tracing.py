@@ -1,4 +1,4 @@
-"""Finds the closed curve that a directed map supports best."""
+"""Finds the closed curve that an oriented map supports best."""
 
 import math
 
@@ -6,20 +6,20 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from boostlocal.core.arrays import Array, Floats
-from boostlocal.outlines.directions import direction_of, unit_vectors
+from boostlocal.outlines.circular_paths import shortest_circular_path
+from boostlocal.outlines.orientations import direction_of, unit_vectors
 from boostlocal.outlines.thinning import ridges_of
-from boostlocal.outlines.tours import tour_of
 
 _RAYS = 96
 _RADII = np.arange(12, 60) / 40  # 1 is the ellipse that fills the box.
 _JUMPS = np.arange(-5, 6)  # Between the radii of neighbouring rays.
 _EVIDENCE_WEIGHT = 5.0
-_STRAY_COST = 10.0  # Of the squared distance from the ellipse.
-_JUMP_COSTS = (0.03, 0.12)  # Of a squared jump, for a free and for a held curve.
+_DEVIATION_COST = 10.0  # Of the squared distance from the ellipse.
+_JUMP_COSTS = (0.03, 0.12)  # Of a squared jump, for a free and for a stiff curve.
 _REACH = 0.04  # Of the box's diagonal: ridges this near a curve are on it.
 _DOUBTFUL_SHARES = (0.07, 0.11)
-_MOST_INSIDE_A_TOUR = 0.15
-_LEAD_OF_A_TOUR = 1.05
+_MOST_INSIDE_A_PATH = 0.15
+_LEAD_OF_A_PATH = 1.05
 
 _RIM = unit_vectors(np.arange(_RAYS) * 2 * math.pi / _RAYS)
 _SOURCES = (np.arange(len(_RADII))[:, None] + _JUMPS).clip(0, len(_RADII) - 1)
@@ -39,32 +39,33 @@ class Tracer:
         self._directions = direction_of(ends - starts)
         self._middles = np.floor((starts + ends) / 2).astype(int)
 
-    def _gains_in(self, directed: Array) -> Array:
+    def _gains_in(self, oriented: Array) -> Array:
         """The evidence for each step (rays, radii, jumps), as a share of the best on its ray."""
-        (x, y), (_, height, width) = np.moveaxis(self._middles, -1, 0), directed.shape
-        gains = directed[self._directions, y.clip(0, height - 1), x.clip(0, width - 1)]
+        (x, y), (_, height, width) = np.moveaxis(self._middles, -1, 0), oriented.shape
+        gains = oriented[self._directions, y.clip(0, height - 1), x.clip(0, width - 1)]
         gains *= (x >= 0) & (x < width) & (y >= 0) & (y < height)
         return gains / np.maximum(gains.max(axis=(1, 2), keepdims=True), 1e-6)
 
     def trace(self, contours: Array, gradients: Array, snap: float) -> Floats:
-        """The corners of the best curve, from two directed maps.
+        """The corners of the best curve, from two oriented maps.
 
-        A curve with next to no contours inside it may cut into the box as it likes, and gives way
-        to a tour if the shape folds back. Otherwise the object has inner edges, which a free curve
-        would follow, so it is held out, and `snap` of its evidence comes from the gradients.
+        If hardly any contour lies inside the best curve, that curve is the boundary. A circular
+        path replaces it where that fits better, as on a shape that folds back. Otherwise the object
+        has inner edges, which a free curve would follow. The curve is then stiffened towards the
+        ellipse, and `snap` of its evidence comes from the gradients.
         """
         # Roots keep a few strong lines from outweighing a whole faint one.
         matched = self._gains_in(np.sqrt(np.sqrt(contours)))
-        free, tour = self._best_curve(matched, 0.0), tour_of(contours, self._box)
+        free, path = self._best_curve(matched, 0.0), shortest_circular_path(contours, self._box)
         lines = contours.sum(axis=0, dtype=np.float64) * ridges_of(contours)
-        (on_free, in_free), (on_tour, in_tour) = (self._fit(c, lines) for c in (free, tour))
-        if on_tour > _LEAD_OF_A_TOUR * on_free and in_tour < _MOST_INSIDE_A_TOUR:
-            return tour
-        hold = float(np.interp(in_free, _DOUBTFUL_SHARES, (0, 1)))
-        if not hold:
+        (on_free, in_free), (on_path, in_path) = (self._fit(c, lines) for c in (free, path))
+        if on_path > _LEAD_OF_A_PATH * on_free and in_path < _MOST_INSIDE_A_PATH:
+            return path
+        stiffness = float(np.interp(in_free, _DOUBTFUL_SHARES, (0, 1)))
+        if not stiffness:
             return free
         seen = self._gains_in(np.sqrt(gradients))
-        return self._best_curve(matched + hold * snap * (seen - matched), hold)
+        return self._best_curve(matched + stiffness * snap * (seen - matched), stiffness)
 
     def _fit(self, curve: Floats, lines: Floats) -> tuple[float, float]:
         """The strength of the lines on the curve; of those on or inside it, the share inside."""
@@ -77,15 +78,18 @@ class Tracer:
         _, inside, on = np.bincount(np.asarray(zones).ravel(), lines.ravel(), 3).tolist()
         return on, inside / max(inside + on, 1e-30)
 
-    def _best_curve(self, gains: Array, hold: float) -> Floats:
-        """Dynamic programming over the rays. `hold` is from 0, for a free curve, to 1."""
-        strays = _STRAY_COST * np.where(_RADII < 1, hold, 1) * (_RADII - 1) ** 2
-        jumps = np.interp(hold, (0, 1), _JUMP_COSTS) * _JUMPS**2
-        worths, radii = _EVIDENCE_WEIGHT * gains - strays[:, None] - jumps, np.arange(len(_RADII))
+    def _best_curve(self, gains: Array, stiffness: float) -> Floats:
+        """Dynamic programming over the rays. `stiffness` is from 0, for a free curve, to 1."""
+        deviations = _DEVIATION_COST * np.where(_RADII < 1, stiffness, 1) * (_RADII - 1) ** 2
+        jumps = np.interp(stiffness, (0, 1), _JUMP_COSTS) * _JUMPS**2
+        rewards, radii = (
+            _EVIDENCE_WEIGHT * gains - deviations[:, None] - jumps,
+            np.arange(len(_RADII)),
+        )
         totals, came_from = np.zeros(len(radii)), []
-        # Of two laps, the middle one has forgotten where they began and ended, so it closes.
+        # Go round twice and keep the middle lap: far from both free ends, it closes on itself.
         for ray in range(-_RAYS // 2, _RAYS + _RAYS // 2):
-            options = totals[_SOURCES] + worths[ray % _RAYS]
+            options = totals[_SOURCES] + rewards[ray % _RAYS]
             best = options.argmax(axis=1)
             totals = options[radii, best]
             came_from.append(_SOURCES[radii, best])

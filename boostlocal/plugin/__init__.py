@@ -4,22 +4,11 @@ from pathlib import Path
 
 from boostlocal.core.arrays import Array, Bytes, Floats, Size
 from boostlocal.core.blocks import Channel
-from boostlocal.plugin.base import Plugin, PluginError
+from boostlocal.plugin.base import Plugin, PluginError, Response
 from boostlocal.plugin.boosters import Booster, Problem, Targets
 from boostlocal.plugin.comparisons import ComparisonFeatureType
 from boostlocal.plugin.criteria import Criterion, Evidence
-from boostlocal.plugin.features import (
-    Context,
-    Feature,
-    FeatureType,
-    NativeFeatureType,
-    Region,
-    Response,
-    as_bins,
-    check_regions,
-    check_rows,
-    random_regions,
-)
+from boostlocal.plugin.features import Batch, Context, Feature, FeatureType, Region, Windows
 from boostlocal.plugin.hooks import hookimpl
 from boostlocal.plugin.learners import (
     TABLE_UNIT,
@@ -29,6 +18,7 @@ from boostlocal.plugin.learners import (
     Round,
     State,
     Weak,
+    as_bins,
     bin_scores,
     check_state,
     evaluator_of,
@@ -36,12 +26,13 @@ from boostlocal.plugin.learners import (
     project,
 )
 from boostlocal.plugin.mappings import Mapping
+from boostlocal.plugin.native import NativeFeatureType
 from boostlocal.plugin.outlines import Contour, Outlining
+from boostlocal.plugin.parameters import check_regions, check_rows, random_regions
 from boostlocal.plugin.planes import GREY, BlockMeans, Images, Integral, Plane
 from boostlocal.plugin.registry import every, find, register, unregister
 from boostlocal.plugin.stacks import Stack
 from boostlocal.plugin.sums import RectangleFeatureType, Splits, TreeLearner
-from boostlocal.plugin.windows import Batch, Windows
 
 __all__ = [
     "GREY",

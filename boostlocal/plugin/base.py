@@ -1,6 +1,9 @@
 """What all five kinds of plugin have in common."""
 
-from typing import ClassVar
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+import numpy as np
 
 
 class PluginError(ValueError):
@@ -31,3 +34,23 @@ class Plugin:
 
     def __str__(self) -> str:
         return f"{self.kind} {self.name!r}"
+
+
+@dataclass(frozen=True)
+class Response:
+    """What a feature gives for one window.
+
+    A "code" is a uint8 below `size`, a "number" one float32, a "vector" `size` of them.
+    """
+
+    kind: Literal["code", "number", "vector"]
+    size: int = 1
+    non_negative: bool = False
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (self.size,) if self.kind == "vector" else ()
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(np.uint8 if self.kind == "code" else np.float32)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boostlocal.core import _tallies
+from boostlocal.core import _reductions
 from boostlocal.core.arrays import Array, Bytes, Floats
 from boostlocal.plugin.base import Plugin
 
@@ -30,7 +30,8 @@ class Targets(NamedTuple):
 class Booster(Plugin, ABC):
     """Turns scores into weights and targets, and binned masses into outputs.
 
-    Scores are half log-odds. Masses have shape (..., bins, 2): upward, then downward.
+    Scores are half log-odds. Masses are weighted histograms of shape (..., bins, 2): the weight
+    in each bin that asks for a higher score (upward), then for a lower one (downward).
 
     Attributes
     ----------
@@ -127,5 +128,5 @@ def _histograms(bins: Bytes, packed: Array, size: int) -> Floats:
     totals = np.zeros((*bins.shape[:-1], size, 2))
     if bins.size:
         rows = np.ascontiguousarray(bins).reshape(-1, len(packed))
-        _tallies.histograms(rows, packed, totals.reshape(-1, size, 2))
+        _reductions.histograms(rows, packed, totals.reshape(-1, size, 2))
     return totals

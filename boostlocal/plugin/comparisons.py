@@ -8,9 +8,9 @@ import numpy as np
 from boostlocal.core import _codes
 from boostlocal.core.arrays import Array, Bytes, Floats, Size
 from boostlocal.core.blocks import check_comparisons, corners_of
-from boostlocal.plugin.features import FeatureType, Response
+from boostlocal.plugin.base import Response
+from boostlocal.plugin.features import FeatureType, Windows
 from boostlocal.plugin.planes import BlockMeans, Integral, Plane
-from boostlocal.plugin.windows import Windows
 
 if TYPE_CHECKING:
     from PIL.ImageDraw import ImageDraw

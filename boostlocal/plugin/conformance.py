@@ -6,15 +6,14 @@ from PIL import Image, ImageDraw
 from boostlocal.boosting import BoostingRound, Method, Samples
 from boostlocal.core.arrays import Array, Bytes, Size
 from boostlocal.plugin import registry
-from boostlocal.plugin.base import Plugin
+from boostlocal.plugin.base import Plugin, Response
 from boostlocal.plugin.boosters import Booster, Problem
 from boostlocal.plugin.criteria import Criterion, Evidence
-from boostlocal.plugin.features import Context, Feature, FeatureType, Response
+from boostlocal.plugin.features import Context, Feature, FeatureType, Windows
 from boostlocal.plugin.learners import TABLE_UNIT, Learner, evaluator_of
 from boostlocal.plugin.mappings import Mapping
 from boostlocal.plugin.planes import Images
 from boostlocal.plugin.probes import PROBES, Comparing
-from boostlocal.plugin.windows import Windows
 
 _COUNT = 120
 

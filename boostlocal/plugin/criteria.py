@@ -1,4 +1,4 @@
-"""Criteria, and the evidence by which they rank candidates."""
+"""Selection criteria, and the statistics by which they rank candidates."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence

@@ -1,44 +1,22 @@
-"""Feature types, and the single features that they propose."""
+"""Feature types, single features, and the batches of windows that they read."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from boostlocal.core.arrays import Array, Bytes, Floats, Size
-from boostlocal.plugin import _native
-from boostlocal.plugin.base import Plugin
-from boostlocal.plugin.planes import GREY, Plane
-from boostlocal.plugin.windows import Windows
+from boostlocal.plugin.base import Plugin, PluginError, Response
+from boostlocal.plugin.mappings import Mapping
+from boostlocal.plugin.planes import GREY, Images, Plane
 
 if TYPE_CHECKING:
     from PIL.ImageDraw import ImageDraw
 
-    from boostlocal.plugin.mappings import Mapping
-
 Region = tuple[int, int, int, int]  # x, y, width, height
-
-
-@dataclass(frozen=True)
-class Response:
-    """What a feature gives for one window.
-
-    A "code" is a uint8 below `size`, a "number" one float32, a "vector" `size` of them.
-    """
-
-    kind: Literal["code", "number", "vector"]
-    size: int = 1
-    non_negative: bool = False
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return (self.size,) if self.kind == "vector" else ()
-
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        return np.dtype(np.uint8 if self.kind == "code" else np.float32)
 
 
 @dataclass(frozen=True)
@@ -67,7 +45,7 @@ class Context:
     region: Region
     rng: np.random.Generator
     colour: bool = False
-    positives: Windows | None = None
+    positives: "Windows | None" = None
     memory: dict[str, Any] = field(default_factory=dict)
     coverage: float = 0.0
 
@@ -112,7 +90,7 @@ class FeatureType(Plugin, ABC):
         """Give about `count` random features, a row each."""
 
     @abstractmethod
-    def respond(self, parameters: Array, windows: Windows) -> Array:
+    def respond(self, parameters: Array, windows: "Windows") -> Array:
         """Give responses of shape (features, windows) or (features, windows, size)."""
 
     @abstractmethod
@@ -153,47 +131,13 @@ class FeatureType(Plugin, ABC):
             canvas.rectangle((x, y, x + abs(width), y + abs(height)), outline="orange", width=2)
 
 
-class NativeFeatureType(FeatureType):
-    """A feature type whose responses come from a capsule; see include/boostlocal.h."""
-
-    capsule: object
-
-    def respond(self, parameters: Array, windows: Windows) -> Array:
-        shape = (len(windows), *self.response.shape)
-        responses = np.empty((len(parameters), *shape), self.response.dtype)
-        for planes, rows in self._by_planes(parameters):
-            whole = len(rows) == len(parameters)
-            part = responses if whole else np.empty((len(rows), *shape), responses.dtype)
-            _native.respond(
-                self.capsule,
-                parameters[rows].view(np.uint8),
-                [windows.plane(plane) for plane in planes],
-                windows.index,
-                windows.x,
-                windows.y,
-                windows.size,
-                part.reshape(len(rows), len(windows), -1).view(np.uint8),
-            )
-            if not whole:
-                responses[rows] = part
-        return responses
-
-    def _by_planes(self, parameters: Array) -> Iterable[tuple[tuple[Plane, ...], Array]]:
-        if self.fixed_planes:
-            return [(self.fixed_planes, np.arange(len(parameters)))] if len(parameters) else []
-        groups: dict[tuple[Plane, ...], list[int]] = {}
-        for position, row in enumerate(parameters):
-            groups.setdefault(tuple(self.planes(row)), []).append(position)
-        return [(planes, np.array(rows)) for planes, rows in groups.items()]
-
-
 @dataclass(frozen=True, eq=False)
 class Feature:
     """One feature, with the mapping and its basis if its response is mapped."""
 
     type: FeatureType
     parameters: Array
-    mapping: "Mapping | None" = None
+    mapping: Mapping | None = None
     basis: Array | None = None
 
     @property
@@ -216,36 +160,94 @@ class Feature:
         return self.mapping.checked(responses[None], self.basis[None], self.type.response)[0]
 
 
-def check_rows(parameters: Array, length: int, dtype: type[np.generic] = np.int32) -> None:
-    """For `validate`: raise ValueError unless each row holds `length` finite values of `dtype`."""
-    if parameters.ndim != 2 or parameters.shape[1] != length or parameters.dtype != dtype:
-        raise ValueError(
-            f"a feature has {length} {np.dtype(dtype)} parameters, "
-            f"got {parameters.dtype} of shape {parameters.shape[1:]}"
-        )
-    if not np.isfinite(parameters).all():
-        raise ValueError("a parameter is NaN or infinite")
+class Batch(ABC):
+    """Windows of one size, whether training samples or candidates in a scan."""
+
+    size: Size
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def take(self, rows: Array) -> "Batch":
+        """The windows at these indices."""
+
+    @abstractmethod
+    def responses(self, feature_type: FeatureType, parameters: Array) -> Array:
+        """Responses (features, windows[, size]) of features of one type, given as rows."""
+
+    def respond(self, feature: Feature) -> Array:
+        """One feature's response (windows[, size]), after its mapping."""
+        return feature.mapped(self.responses(feature.type, feature.parameters[None])[0])
+
+    def respond_all(self, features: Sequence[Feature]) -> list[Array]:
+        """As `respond` for each feature, with one call to each feature type."""
+        groups: dict[tuple[FeatureType, int], list[int]] = {}
+        for position, feature in enumerate(features):
+            groups.setdefault((feature.type, len(feature.parameters)), []).append(position)
+        found: dict[int, Array] = {}
+        for (feature_type, _), members in groups.items():
+            parameters = np.array([features[i].parameters for i in members])
+            found.update(zip(members, self.responses(feature_type, parameters), strict=True))
+        return [feature.mapped(found[i]) for i, feature in enumerate(features)]
 
 
-def check_regions(regions: Array, window: Size, least: Size = (1, 1)) -> None:
-    """For `validate`: raise ValueError unless each (x, y, width, height) lies in the window."""
-    corners, sides = regions[:, :2].astype(np.float64), regions[:, 2:4].astype(np.float64)
-    if not ((corners >= 0) & (sides >= least) & (corners + sides <= window)).all():
-        raise ValueError(f"a region is too small or leaves the {window[0]}x{window[1]} window")
+class Windows(Batch):
+    """Window n has its top left corner at (x[n], y[n]) in image index[n] of a stack."""
 
+    def __init__(self, images: Images, index: Array, x: Array, y: Array, size: Size) -> None:
+        self.images, self.size = images, size
+        self.index, self.x, self.y = (np.ascontiguousarray(v, np.int32) for v in (index, x, y))
 
-def random_regions(context: Context, count: int, least: Size = (4, 4), multiple: int = 1) -> Array:
-    """For `propose`: int32 rows (x, y, width, height), with small sides likelier than large."""
-    corner, room = np.array(context.region[:2]), np.array(context.region[2:])
-    covering = (room * context.coverage**0.5).astype(int) // multiple
-    low = np.maximum(-(-np.array(least) // multiple), covering)
-    high = np.maximum(room // multiple, low)
-    draws = np.exp(context.rng.uniform(np.log(low), np.log(high + 1), (count, 2)))
-    sides = np.clip(draws.astype(int), low, high) * multiple
-    corners = corner + context.rng.integers(0, np.maximum(room - sides, 0) + 1)
-    return np.hstack([np.minimum(corners, context.window - sides), sides]).astype(np.int32)
+    @classmethod
+    def of_crops(cls, crops: Bytes, margin: int = 0) -> "Windows":
+        """One window in each crop (count, [channels,] height, width), inset by `margin`."""
+        pixels = crops[:, None] if crops.ndim == 3 else crops
+        count, _, height, width = pixels.shape
+        inset = np.full(count, margin)
+        size = (width - 2 * margin, height - 2 * margin)
+        return cls(Images(np.ascontiguousarray(pixels)), np.arange(count), inset, inset, size)
 
+    def __len__(self) -> int:
+        return len(self.index)
 
-def as_bins(values: Array, edges: Array) -> Bytes:
-    """The bin of each value among at most 255 rising `edges`; a value on an edge goes up."""
-    return np.searchsorted(edges, values, side="right").astype(np.uint8)
+    def take(self, rows: Array) -> "Windows":
+        return Windows(self.images, self.index[rows], self.x[rows], self.y[rows], self.size)
+
+    def plane(self, plane: Plane) -> Array:
+        """The plane over the whole stack."""
+        return self.images.plane(plane)
+
+    def at(self, plane: Plane, x: Array | int, y: Array | int) -> Array:
+        """The plane at (x, y) in each window: shape (windows, *shape of x and y, ...)."""
+        widen = (slice(None), *[None] * np.broadcast(x, y).ndim)
+        return self.plane(plane)[self.index[widen], self.y[widen] + y, self.x[widen] + x]
+
+    def patches(self, plane: Plane = GREY, region: Sequence[int] | Array | None = None) -> Array:
+        """A copy (windows, height, width, ...) of a region (x, y, width, height) of each window."""
+        x, y, width, height = (0, 0, *self.size) if region is None else map(int, region)
+        views = sliding_window_view(self.plane(plane), (height, width), axis=(1, 2))
+        return np.moveaxis(views[self.index, self.y + y, self.x + x], (-2, -1), (1, 2))
+
+    def origins(self, values: Array) -> Array:
+        """Each window's top left pixel, counted through a plane's (count, height, width)."""
+        return (self.index.astype(np.int64) * values.shape[1] + self.y) * values.shape[2] + self.x
+
+    def responses(self, feature_type: FeatureType, parameters: Array) -> Array:
+        response = feature_type.response
+        shape = (len(parameters), len(self), *response.shape)
+        if not len(self):
+            return np.empty(shape, response.dtype)
+        values = np.asarray(feature_type.respond(parameters, self))
+        if values.shape != shape:
+            raise PluginError(
+                f"{feature_type} gave responses of shape {values.shape}; expected {shape}: "
+                "features, windows and, for vectors, their size"
+            )
+        if response.kind != "code":
+            values = np.ascontiguousarray(values, np.float32)
+            if not np.isfinite(values).all():
+                raise PluginError(f"{feature_type} gave a response that is NaN or infinite")
+        elif values.dtype != np.uint8 or (response.size < 256 and values.max() >= response.size):
+            raise PluginError(f"{feature_type} must give uint8 codes below {response.size}")
+        return np.ascontiguousarray(values)

@@ -7,12 +7,11 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from boostlocal.core import _tallies
+from boostlocal.core import _reductions
 from boostlocal.core.arrays import Array, Bytes
-from boostlocal.plugin.base import Plugin, PluginError
+from boostlocal.plugin.base import Plugin, PluginError, Response
 from boostlocal.plugin.boosters import Problem
-from boostlocal.plugin.features import Context, Feature, FeatureType, Region, Response
-from boostlocal.plugin.windows import Batch
+from boostlocal.plugin.features import Batch, Context, Feature, FeatureType, Region
 
 State = dict[str, Array]
 Evaluator = Callable[[Batch], Array]
@@ -143,7 +142,7 @@ class Round(ABC):
         """The learner that this run uses for a feature type."""
 
     @abstractmethod
-    def without(self, learner_class: type[Learner]) -> Self:
+    def without(self, learner_class: type) -> Self:
         """This round, as if the user had named no learner of that class."""
 
     @abstractmethod
@@ -216,6 +215,11 @@ def only_feature(weak: Weak) -> Feature:
     return weak.features[0]
 
 
+def as_bins(values: Array, edges: Array) -> Bytes:
+    """The bin of each value among at most 255 rising `edges`; a value on an edge goes up."""
+    return np.searchsorted(edges, values, side="right").astype(np.uint8)
+
+
 def bin_scores(scores: Array, count: int = SCORE_BINS) -> Bytes:
     """Bin each row of numbers evenly between its least and its greatest."""
     low = scores.min(axis=-1, keepdims=True)
@@ -232,7 +236,7 @@ def project(vectors: Array, weights: Array) -> Array:
         raise ValueError(f"cannot project vectors {vectors.shape} on weights {weights.shape}")
     products = np.zeros(vectors.shape[:2], np.float32)
     if vectors.size:
-        _tallies.project(
+        _reductions.project(
             np.ascontiguousarray(vectors, np.float32),
             np.ascontiguousarray(weights, np.float32),
             products,

@@ -5,9 +5,8 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from boostlocal.core.arrays import Array
-from boostlocal.plugin.base import Plugin, PluginError
+from boostlocal.plugin.base import Plugin, PluginError, Response
 from boostlocal.plugin.boosters import Problem
-from boostlocal.plugin.features import Response
 
 
 class Mapping(Plugin, ABC):

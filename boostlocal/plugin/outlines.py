@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from boostlocal.core.arrays import Array, Floats
-from boostlocal.plugin.windows import Windows
+from boostlocal.plugin.features import Windows
 
 
 class Contour(NamedTuple):

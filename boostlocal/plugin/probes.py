@@ -3,16 +3,10 @@
 import numpy as np
 
 from boostlocal.core.arrays import Array, Size
+from boostlocal.plugin.base import Response
 from boostlocal.plugin.comparisons import ComparisonFeatureType
-from boostlocal.plugin.features import (
-    Context,
-    FeatureType,
-    Response,
-    check_regions,
-    check_rows,
-    random_regions,
-)
-from boostlocal.plugin.windows import Windows
+from boostlocal.plugin.features import Context, FeatureType, Windows
+from boostlocal.plugin.parameters import check_regions, check_rows, random_regions
 
 
 class Comparing(ComparisonFeatureType):

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from boostlocal.core.arrays import Array
-from boostlocal.plugin.features import Feature
-from boostlocal.plugin.windows import Batch
+from boostlocal.plugin.features import Batch, Feature
 
 _BYTES_AT_ONCE = 2 << 20
 _FEWEST_WINDOWS = 256

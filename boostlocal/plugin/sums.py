@@ -6,8 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from boostlocal.core.arrays import Array, Size
-from boostlocal.plugin.features import FeatureType, Response, check_rows
+from boostlocal.plugin.base import Response
+from boostlocal.plugin.features import FeatureType
 from boostlocal.plugin.learners import Learner, Weak
+from boostlocal.plugin.parameters import check_rows
 
 MOST_NODES = 1024
 _HEAVIEST_WEIGHT = 1e20  # Keeps a weighted sum finite in float32.

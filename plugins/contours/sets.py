@@ -6,7 +6,7 @@ import numpy as np
 from boostlocal_plugins.contours import shapes
 from boostlocal_plugins.contours.edge_costs import DIRECTIONS
 from boostlocal_plugins.contours.shapes import MODES, MOST_EDGES, POINTS
-from boostlocal_plugins.contours.templates import Edges, principal_axes, trust_in
+from boostlocal_plugins.contours.templates import Edges, match_weights, principal_axes
 
 from boostlocal.plugin import Array, Floats
 
@@ -34,7 +34,7 @@ class Chains:
         self._moved = _length(edges.coordinates) / np.float32(POINTS**0.5)
         angles = np.arctan2(spans[: self._count, 1], spans[: self._count, 0])
         self._directions = np.rint(angles * DIRECTIONS / np.pi) % DIRECTIONS
-        # Short and level edges fit best anywhere, and would make up every chain.
+        # Short or level edges fit well anywhere, so each is compared only with those like it.
         kinds = _groups_of(self._directions, np.rint(np.log2(self._lengths[: self._count])))
         usual = np.bincount(kinds, edges.misfits.mean(axis=1)) / np.bincount(kinds)
         self._misfits = edges.misfits - usual[kinds, None].astype(np.float32)
@@ -108,7 +108,7 @@ class Chains:
         return self._followers[link]
 
     def _trust(self, links: tuple[int, ...]) -> Array:
-        return trust_in(self._edges.misfits[np.array(links) % self._count].mean(axis=0))
+        return match_weights(self._edges.misfits[np.array(links) % self._count].mean(axis=0))
 
     def _joined(self, links: tuple[int, ...]) -> tuple[Array, float]:
         """The row whose modes span Eq. 4.10's subspace, and the share of energy that it keeps."""

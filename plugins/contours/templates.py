@@ -55,7 +55,7 @@ def learn_edges(costs: Bytes) -> Edges:
     window = (costs.shape[2], costs.shape[1])
     lines = straight_templates(window)
     shifts, misfits = match_templates(costs, lines)
-    weights = trust_in(misfits)
+    weights = match_weights(misfits)
     centres = (weights[:, None] @ shifts)[:, 0]
     moves = shifts - centres[:, None]
     covariances = (moves * weights[..., None]).transpose(0, 2, 1) @ moves
@@ -108,7 +108,7 @@ def match_templates(costs: Bytes, lines: Floats) -> tuple[Array, Array]:
     return shifts, misfits / np.float32(POINTS * PIXEL_COST)
 
 
-def trust_in(misfits: Array) -> Array:
+def match_weights(misfits: Array) -> Array:
     """Weights that sum to 1 along the last axis: a positive that lacks the edge says little."""
     weights = (1 - misfits * np.float32(PIXEL_COST / NO_EDGE)) ** 4 + np.float32(1e-6)
     return weights / weights.sum(axis=-1, keepdims=True)

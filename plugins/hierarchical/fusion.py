@@ -46,7 +46,7 @@ class Fusion(Learner):
         return self.combine(round_, min(choices, key=lambda some: self.combine(trial, some).rank))
 
     def _select(self, round_: Round, kind: FeatureType, region: Region) -> Feature:
-        # A type that asks for many candidates has cheap and weak ones.
+        # Codes and numbers are cheap but weak, so more of them are tried than of vectors.
         count = max(_FEATURES_OF_A_TYPE, kind.candidates // 8 * (kind.response.kind != "vector"))
         return round_.select(kind, round_.learner_for(kind), region, count)
 

@@ -17,7 +17,7 @@ from boostlocal.plugin import (
 
 LEVELS = 32
 _PASSES = 6
-_STRICTNESS = 300.0  # The SVM's C, summed over the samples, for a kernel whose diagonal is 1.
+_TOTAL_C = 300.0  # The SVM's C, summed over the samples, for a kernel whose diagonal is 1.
 
 
 class IntersectionSvm(StackedLearner):
@@ -62,7 +62,7 @@ def _train(responses: Array, problem: Problem) -> tuple[State, Array]:
     levels = _levels(responses[None], grid[None])
     diagonal = max(float(levels.mean()) * responses.shape[1], 1.0)
     costs = problem.weights * np.abs(problem.values)
-    limits = _STRICTNESS / diagonal * costs / max(costs.sum(), 1e-300)
+    limits = _TOTAL_C / diagonal * costs / max(costs.sum(), 1e-300)
     order = np.random.default_rng(0).permutation(len(responses))
     curves = np.zeros((responses.shape[1], LEVELS), np.float32)
     signs = np.where(problem.values > 0, 1.0, -1.0)

@@ -121,7 +121,7 @@ class Tree(TreeLearner):
 
 
 def _best_subsets(codes: Bytes, problem: Problem) -> Array:
-    """For each row of codes, which of the 256 go left. The best cut lies in order of odds."""
+    """For each row of codes, which of the 256 go left. Sorted by odds, one cut is best."""
     masses = problem.masses(codes)
     smoothed = masses + max(problem.smoothing, 1e-12)
     order = np.argsort(smoothed[..., 0] / smoothed[..., 1], axis=1, kind="stable")

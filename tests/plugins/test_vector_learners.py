@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from boostlocal_plugins.linear import _intersection
-from families.scenes import problem_of
+from sample_windows import problem_of
 from sklearn.linear_model import Ridge
 from sklearn.svm import SVC
 

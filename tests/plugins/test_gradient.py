@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from boostlocal_plugins._shared.orientations import votes
-from families.scenes import MARGIN, cut, differences, orientation_votes, sampled
+from sample_windows import MARGIN, cut, differences, orientation_votes, sampled
 
 from boostlocal.plugin import Context, FeatureType, Images, Windows, find
 

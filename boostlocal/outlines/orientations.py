@@ -1,4 +1,4 @@
-"""Directed maps: arrays (directions, height, width) of the evidence for a line through a pixel.
+"""Oriented maps: arrays (directions, height, width) of the evidence for a line through a pixel.
 
 Only sums, products and roots are used, so that every CPU gives the same map.
 """

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from families.scenes import problem_of
+from sample_windows import problem_of
 
 from boostlocal.plugin import Criterion, Evidence, find
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from boostlocal_plugins.hierarchical.levels import confidence_thresholds
-from families.scenes import MARGIN, problem_of, rings
+from sample_windows import MARGIN, problem_of, rings
 
 from boostlocal.boosting import BoostingRound, Method, Samples
 from boostlocal.plugin import Context, Windows, evaluator_of

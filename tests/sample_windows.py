@@ -1,4 +1,4 @@
-"""Seeded windows and problems for the tests of the plugin families."""
+"""Seeded windows and problems for the tests of plugins."""
 
 import numpy as np
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from boostlocal_plugins._shared.orientations import votes
-from families.scenes import cut, differences, sampled
+from sample_windows import cut, differences, sampled
 
 SIZES = [(8, 8), (33, 21), (80, 100)]
 CLOCKWISE = [(-1, -1), (0, -1), (1, -1), (1, 0), (1, 1), (0, 1), (-1, 1), (-1, 0)]

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from families.scenes import MARGIN, cut, differences, sampled
+from sample_windows import MARGIN, cut, differences, sampled
 
 from boostlocal.plugin import Context, FeatureType, Windows, find
 

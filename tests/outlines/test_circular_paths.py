@@ -3,43 +3,43 @@ import pytest
 from scipy.sparse import csgraph
 
 from boostlocal.evaluation.boundaries import boundary_score, evenly_along
-from boostlocal.outlines import _paths, tours
-from boostlocal.outlines.directions import DIRECTIONS, blurred, direction_of
+from boostlocal.outlines import _paths, circular_paths
+from boostlocal.outlines.orientations import DIRECTIONS, blurred, direction_of
 from boostlocal.outlines.tracing import Tracer
 
 BOX = np.array([10.0, 10, 80, 70])
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_spreading_gives_the_cheapest_paths(seed):
+def test_relaxation_gives_the_cheapest_paths(seed):
     rng = np.random.default_rng(seed)
     shape = tuple(rng.integers(1, 12, 2))
-    tolls = rng.integers(1, 60, (DIRECTIONS, *shape), np.int32)
+    costs = rng.integers(1, 60, (DIRECTIONS, *shape), np.int32)
     starts = rng.integers(0, 9000, shape, np.int32)
     graph = np.zeros(shape * 2)
     for y, x in np.ndindex(shape):
-        for across, down, layer, length in tours.MOVES:
+        for across, down, layer, length in circular_paths.MOVES:
             end = (y + down, x + across)
             if 0 <= end[0] < shape[0] and 0 <= end[1] < shape[1]:
-                graph[y, x, *end] = length * (tolls[layer, y, x] + tolls[layer, *end])
-    costs = csgraph.dijkstra(graph.reshape(starts.size, -1))
+                graph[y, x, *end] = length * (costs[layer, y, x] + costs[layer, *end])
+    distances = csgraph.dijkstra(graph.reshape(starts.size, -1))
 
     totals, came_by = starts.copy(), np.full(shape, -1, np.int8)
-    _paths.spread(tolls, tours.MOVES, totals, came_by)
+    _paths.relax(costs, circular_paths.MOVES, totals, came_by)
 
-    np.testing.assert_array_equal(totals.ravel(), (starts.reshape(-1, 1) + costs).min(axis=0))
+    np.testing.assert_array_equal(totals.ravel(), (starts.reshape(-1, 1) + distances).min(axis=0))
     np.testing.assert_array_equal(came_by >= 0, totals < starts)
     for y, x in np.argwhere(came_by >= 0):
-        before = (y, x) - tours.MOVES[came_by[y, x], 1::-1]
+        before = (y, x) - circular_paths.MOVES[came_by[y, x], 1::-1]
         assert totals[y, x] == totals[*before] + graph[*before, y, x]
 
 
 def map_of(corners):
     points = evenly_along(corners, 0.2)
-    directed = np.zeros((DIRECTIONS, 90, 100), np.float32)
+    oriented = np.zeros((DIRECTIONS, 90, 100), np.float32)
     x, y = points.astype(int).T
-    directed[direction_of(np.roll(points, -1, axis=0) - points), y, x] = 1
-    return blurred(directed + (np.roll(directed, 1, 0) + np.roll(directed, -1, 0)) / 2, 2)
+    oriented[direction_of(np.roll(points, -1, axis=0) - points), y, x] = 1
+    return blurred(oriented + (np.roll(oriented, 1, 0) + np.roll(oriented, -1, 0)) / 2, 2)
 
 
 @pytest.mark.parametrize(
@@ -51,11 +51,11 @@ def map_of(corners):
     ids=["elbow", "hook"],
 )
 def test_a_boundary_follows_a_shape_that_folds_back(corners):
-    directed = map_of(np.array(corners, float))
-    assert min(boundary_score(Tracer(BOX).trace(directed, directed, 0.5), corners)) > 0.93
+    oriented = map_of(np.array(corners, float))
+    assert min(boundary_score(Tracer(BOX).trace(oriented, oriented, 0.5), corners)) > 0.93
 
 
 def test_a_single_dot_still_gives_a_polygon():
-    directed = np.zeros((DIRECTIONS, 90, 100), np.float32)
-    directed[0, 40, 50] = 1
-    assert len(Tracer(BOX).trace(directed, directed, 0.5)) >= 3
+    oriented = np.zeros((DIRECTIONS, 90, 100), np.float32)
+    oriented[0, 40, 50] = 1
+    assert len(Tracer(BOX).trace(oriented, oriented, 0.5)) >= 3

@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from families.scenes import MARGIN, problem_of, rings
+from sample_windows import MARGIN, problem_of, rings
 
 import boostlocal
 from boostlocal.boosting import BoostingRound, Method, Samples

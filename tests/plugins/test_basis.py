@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from families.scenes import problem_of
+from sample_windows import problem_of
 
 from boostlocal.boosting import Method
 from boostlocal.plugin import Mapping, PluginError, Response, find
