@@ -87,7 +87,8 @@ def natural_key(path: PathLike) -> tuple[list[int | str], str]:
 
 def _walk(folder: Path) -> list[Path]:
     def report(error: OSError) -> None:
-        warn_of_skipped([error.filename], error.strerror or "it cannot be listed")
+        if not isinstance(error, FileNotFoundError | NotADirectoryError):
+            warn_of_skipped([error.filename], error.strerror or "it cannot be listed")
 
     found: list[Path] = []
     seen = set()
