@@ -8,7 +8,7 @@ import click
 
 import boostlocal
 from boostlocal.cli import options
-from boostlocal.evaluation.results import LABEL_COLUMNS, Evaluation, as_text
+from boostlocal.evaluation.results import LABEL_COLUMNS, Results, as_text
 
 _CONFUSIONS_SHOWN = 5
 
@@ -58,7 +58,7 @@ def evaluate(
         result.save_report(report)
 
 
-def _print_figures(result: Evaluation) -> None:
+def _print_figures(result: Results) -> None:
     for name, value in result.summary().items():
         click.echo(f"{name:<25}{as_text(value)}")
     if len(result.by_label) > 1:

@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator, NullFormatter
 
 from boostlocal.core.arrays import Floats
 from boostlocal.evaluation.curves import Curve
-from boostlocal.evaluation.results import Evaluation
+from boostlocal.evaluation.results import Results
 from boostlocal.evaluation.scoring import MIN_IOUS, Figures
 
 # Ten strong colours, and then their pale twins.
@@ -17,7 +17,7 @@ _COLOURS = [to_hex(colormaps["tab20"](i)) for i in (*range(0, 20, 2), *range(1, 
 
 
 def colour_of(position: int) -> str:
-    """The colour of the label at this place in `Evaluation.by_label`."""
+    """The colour of the label at this place in `Results.by_label`."""
     return _COLOURS[position % len(_COLOURS)]
 
 
@@ -33,7 +33,7 @@ def operating_point(figures: Figures) -> tuple[float, float] | None:
     return (figures.recall, figures.precision) if reached else None
 
 
-def charts_of(evaluation: Evaluation) -> Figure:
+def charts_of(evaluation: Results) -> Figure:
     figure = Figure(figsize=(11.2, 6.6), layout="constrained")
     panels = figure.subplot_mosaic("ppmmww;iiiccc")
     for position, figures in enumerate(evaluation.by_label.values()):

@@ -15,14 +15,24 @@ from boostlocal.detection.detector import Detector
 from boostlocal.evaluation.confusion import confusion_matrix
 from boostlocal.evaluation.curves import Curve
 from boostlocal.evaluation.matching import USUAL_IOU
-from boostlocal.evaluation.results import Evaluation, Mistake
+from boostlocal.evaluation.results import Mistake, Results
 from boostlocal.evaluation.scoring import Matches, curves_of, figures_of
-from boostlocal.io.atomic import PathLike
+from boostlocal.io.atomic import PathLike, write_bytes
 from boostlocal.io.dataset import Dataset, as_dataset
 from boostlocal.io.images import read_pixels
 from boostlocal.io.photos import DEFAULT_LABEL, DatasetError, Photo
 
 _BACKGROUND_IOU = 0.3  # A window is false only if it overlaps every object by less.
+
+
+class Evaluation(Results):
+    """The results of `evaluate`, which can also be written as a report."""
+
+    def save_report(self, path: PathLike) -> None:
+        """Write one HTML file with the figures, the curves and pictures of the worst mistakes."""
+        from boostlocal.evaluation.report import render  # Matplotlib is slow to import.
+
+        write_bytes(path, render(self).encode(errors="replace"))
 
 
 def evaluate(

@@ -19,7 +19,7 @@ from boostlocal.evaluation.charts import (
     precision_recall_line,
 )
 from boostlocal.evaluation.confusion import ConfusionMatrix
-from boostlocal.evaluation.results import LABEL_COLUMNS, Evaluation, Mistake, as_text
+from boostlocal.evaluation.results import LABEL_COLUMNS, Mistake, Results, as_text
 from boostlocal.evaluation.scoring import Figures
 from boostlocal.io.drawing import draw_boxes
 from boostlocal.io.images import read_pixels
@@ -71,7 +71,7 @@ If one shows a real object, correct the labels.</p>{alarms}
 """
 
 
-def render(evaluation: Evaluation) -> str:
+def render(evaluation: Results) -> str:
     charts = io.BytesIO()
     charts_of(evaluation).savefig(charts, format="png", dpi=150, metadata={"Software": None})
     return _PAGE.format(
@@ -92,7 +92,7 @@ def _row(heading: str, cells: Iterable[str], tag: str = "td") -> str:
     return f"<tr><th>{heading}</th>{''.join(f'<{tag}>{cell}</{tag}>' for cell in cells)}</tr>"
 
 
-def _summary_tables(evaluation: Evaluation) -> str:
+def _summary_tables(evaluation: Results) -> str:
     rows = [
         _row(_HEADINGS.get(name, name.replace("_", " ").capitalize()), [as_text(value)])
         for name, value in evaluation.summary().items()
@@ -101,7 +101,7 @@ def _summary_tables(evaluation: Evaluation) -> str:
     return "".join(f"<table>{''.join(part)}</table>" for part in (rows[:half], rows[half:]))
 
 
-def _label_rows(evaluation: Evaluation) -> str:
+def _label_rows(evaluation: Results) -> str:
     rows = [_row("Label", [*LABEL_COLUMNS.values(), "Curve"], "th")]
     for position, (label, figures) in enumerate(evaluation.by_label.items()):
         colour = colour_of(position)

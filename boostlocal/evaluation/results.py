@@ -38,7 +38,7 @@ class Mistake(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation(Figures):
+class Results(Figures):
     """The figures of all labels together.
 
     Each average precision is the mean over the labels that have objects. The other figures pool
@@ -79,12 +79,6 @@ class Evaluation(Figures):
             "per_window": _points(self.window_curve),
         }
         atomic.write_bytes(path, msgspec.json.format(msgspec.json.encode(content)) + b"\n")
-
-    def save_report(self, path: atomic.PathLike) -> None:
-        """Write one HTML file with the figures, the curves and pictures of the worst mistakes."""
-        from boostlocal.evaluation.report import render  # Matplotlib is slow to import.
-
-        atomic.write_bytes(path, render(self).encode(errors="replace"))
 
     def _average_precision(self, level: int, points: int | None = None) -> float:
         curves = [figures.curves[level] for figures in self.by_label.values() if figures.objects]
