@@ -2,6 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+import numpy as np
 
 from boostlocal.core.arrays import Size
 from boostlocal.plugin import registry
@@ -114,6 +118,22 @@ def split_names(names: str | Sequence[str]) -> tuple[str, ...]:
     if not all(isinstance(name, str) for name in listed):
         raise TypeError(f"plugins are chosen by name, got {names!r}")
     return tuple(dict.fromkeys(" ".join(listed).replace(",", " ").lower().split()))
+
+
+def checked_settings(given: dict[str, Any], schema: type, noun: str) -> tuple[dict[str, Any], Any]:
+    """A user's settings as plain Python values, and as an instance of a msgspec `schema`."""
+
+    def plain(value: object) -> Any:
+        if isinstance(value, np.generic | np.ndarray | range):
+            return np.asarray(value).tolist()
+        raise TypeError(f"a {noun} cannot be a {type(value).__name__}")
+
+    names = {name: split_names(given[name]) for name in ("features", "learners") if name in given}
+    values = msgspec.to_builtins(given | names, enc_hook=plain)
+    try:
+        return values, msgspec.convert(values, schema)
+    except msgspec.ValidationError as error:
+        raise ValueError(f"bad {noun}: {error}".replace("$.", "")) from None
 
 
 def _learners_of(kind: str) -> str:

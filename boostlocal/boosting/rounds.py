@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
@@ -28,11 +28,6 @@ from boostlocal.plugin.stacks import Stack
 _BLOCK_BYTES = 2 << 20  # Responses are ranked in blocks that stay in the cache.
 _SCREENING_DRAWS = 2500
 _BASIS_POOL = 256
-
-
-class _Ranked(NamedTuple):
-    rank: float
-    feature: Feature
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,20 +71,19 @@ class BoostingRound(Round):
             raise PluginError(f"{feature_type} proposed no feature")
         fused = feature_type.comparisons(proposed[:1]) is not None
         ranking = self if fused else self.screening
-        best = ranking._best_of(self._candidates(feature_type, proposed), learner)
+        rank, feature = ranking._best_of(self._candidates(feature_type, proposed), learner)
         for _ in range(self.local_searches):
-            near = feature_type.neighbours(best.feature.parameters, context, max(2, count // 2))
+            near = feature_type.neighbours(feature.parameters, context, max(2, count // 2))
             if not len(near):
                 break
             near = self._checked(feature_type, near)
             neighbour = ranking._best_of(self._candidates(feature_type, near), learner)
-            if neighbour.rank >= best.rank:
+            if neighbour[0] >= rank:
                 break
-            best = neighbour
-        feature = best.feature
+            rank, feature = neighbour
         if feature.mapping:
             rebased = self._candidates(feature_type, feature.parameters[None], every_basis=True)
-            feature = ranking._best_of([feature, *rebased], learner).feature
+            _, feature = ranking._best_of([feature, *rebased], learner)
         return replace(feature, parameters=feature.parameters.copy())
 
     def fit(self, feature: Feature, learner: Learner) -> Candidate:
@@ -146,7 +140,7 @@ class BoostingRound(Round):
             for basis in mapping.bases(responses, problem, rng)[: None if every_basis else 1]
         ]
 
-    def _best_of(self, features: Sequence[Feature], learner: Learner) -> _Ranked:
+    def _best_of(self, features: Sequence[Feature], learner: Learner) -> tuple[float, Feature]:
         kind, response = features[0].type, features[0].response
         row_bytes = len(self.samples) * response.dtype.itemsize * max(response.shape, default=1)
         size = int(np.clip(_BLOCK_BYTES // row_bytes, 4, 64))
@@ -161,7 +155,7 @@ class BoostingRound(Round):
             return self._rank(bins, count, kind.diversity(rows), kind.cost(rows))
 
         ranks = np.concatenate(map_threads(ranks_from, range(0, len(features), size), self.threads))
-        return _Ranked(float(ranks.min()), features[int(ranks.argmin())])
+        return float(ranks.min()), features[int(ranks.argmin())]
 
     def _rank(self, bins: Bytes, count: int, diversity: Floats, cost: Floats) -> Floats:
         evidence = Evidence(self.problem, bins, count, diversity, cost, self.false_positive_rate)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from boostlocal.plugin import Array, Booster, Floats, Targets, hookimpl
+from boostlocal.plugin import Array, Booster, Floats, Targets
 
 
 class _AdaBoost(Booster):
@@ -38,8 +38,3 @@ class RealAdaBoost(_AdaBoost):
 
     def loss(self, masses: Floats) -> Floats:
         return 2 * np.sqrt(masses[..., 0] * masses[..., 1]).sum(axis=-1)
-
-
-@hookimpl
-def register_boosters() -> list[Booster]:
-    return [DiscreteAdaBoost(), RealAdaBoost()]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from boostlocal.plugin import Criterion, Evidence, Floats, hookimpl
+from boostlocal.plugin import Criterion, Evidence, Floats
 
 FRAMES = 3
 COMPACT = 3.0  # Features up to this diversity are trusted in full.
@@ -46,8 +46,3 @@ class Margin(Criterion):
         loss = np.sum([evidence.loss for evidence in recent], axis=0)
         margin = np.sum([evidence.margin for evidence in recent], axis=0)
         return loss - self.alpha * margin / diversity_penalty(recent[-1].diversity)
-
-
-@hookimpl
-def register_criteria() -> list[Criterion]:
-    return [LeastLoss(), StructureAware(), Margin()]

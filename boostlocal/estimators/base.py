@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Annotated, Any, ClassVar, Self
 
 import msgspec
@@ -12,7 +13,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from boostlocal.boosting import Method, Samples
-from boostlocal.boosting.methods import split_names
+from boostlocal.boosting.methods import checked_settings
 from boostlocal.core.arrays import Array, Floats, Size
 from boostlocal.estimators import fitted
 from boostlocal.estimators.crops import CropFormat, Crops, Side, listed
@@ -40,36 +41,27 @@ class _Numbers(msgspec.Struct):
     groups: Annotated[int, Meta(ge=2, le=32)] = 2
 
 
+@dataclass(eq=False, repr=False)
 class BoostedEstimator(BaseEstimator):  # type: ignore[misc]
     """docs/estimators.md explains the parameters."""
 
+    features: str | Sequence[str] = USUAL_FEATURES
+    _: KW_ONLY
+    learners: str | Sequence[str] = ()
+    mapping: str | None = None
+    booster: str = "logitboost"
+    criterion: str = "z"
+    steps: int = 200
+    shrinkage: float = 0.3
+    effort: float = 1.0
+    window: Size | None = None
+    colour: bool | None = None
+    mirror: bool = False
+    validation_fraction: float = 0.1
+    random_state: int | np.random.RandomState | None = 0
+    n_threads: int | None = None
+    model_: FittedModel = field(init=False)
     _kind: ClassVar[str]
-    model_: FittedModel
-
-    def __init__(
-        self,
-        features: str | Sequence[str] = USUAL_FEATURES,
-        *,
-        learners: str | Sequence[str] = (),
-        mapping: str | None = None,
-        booster: str = "logitboost",
-        criterion: str = "z",
-        steps: int = 200,
-        shrinkage: float = 0.3,
-        effort: float = 1.0,
-        window: Size | None = None,
-        colour: bool | None = None,
-        mirror: bool = False,
-        validation_fraction: float = 0.1,
-        random_state: int | np.random.RandomState | None = 0,
-        n_threads: int | None = None,
-    ) -> None:
-        self.features, self.learners, self.mapping = features, learners, mapping
-        self.booster, self.criterion = booster, criterion
-        self.steps, self.shrinkage, self.effort = steps, shrinkage, effort
-        self.window, self.colour, self.mirror = window, colour, mirror
-        self.validation_fraction = validation_fraction
-        self.random_state, self.n_threads = random_state, n_threads
 
     def save(self, path: atomic.PathLike) -> None:
         """Write the model file. A failure leaves any file that is there unchanged."""
@@ -118,13 +110,7 @@ class BoostedEstimator(BaseEstimator):  # type: ignore[misc]
         del settings["n_threads"]
         if isinstance(self.random_state, np.random.RandomState):
             settings["random_state"] = None
-        settings |= {name: split_names(settings[name]) for name in ("features", "learners")}
-        settings = msgspec.to_builtins(settings, enc_hook=_plain)
-        try:
-            msgspec.convert(settings, _Numbers)
-        except msgspec.ValidationError as error:
-            raise ValueError(f"bad parameter: {error}".replace("$.", "")) from None
-        return settings
+        return checked_settings(settings, _Numbers, "parameter")[0]
 
     def _boost(self, images: Sequence[ImageLike], strata: Array, tasks: Array) -> FittedModel:
         """Boost an ensemble for each row of `tasks`, which says yes or no for each stratum."""
@@ -178,9 +164,3 @@ def _held_out(strata: Array, fraction: float, rng: np.random.Generator) -> Array
         rows = rng.permutation(np.flatnonzero(strata == stratum))
         held[rows[: int(fraction * len(rows))]] = True
     return held
-
-
-def _plain(value: object) -> Any:
-    if isinstance(value, np.generic | np.ndarray):
-        return value.tolist()
-    raise TypeError(f"a parameter cannot be a {type(value).__name__}")

@@ -1,7 +1,7 @@
 """Measures a number from aligned crops: first its group, then a regression within the group."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,8 +9,8 @@ from sklearn.base import RegressorMixin
 from sklearn.linear_model import RidgeCV
 from sklearn.utils.validation import check_is_fitted
 
-from boostlocal.core.arrays import Array, Floats, Size
-from boostlocal.estimators.base import USUAL_FEATURES, BoostedEstimator
+from boostlocal.core.arrays import Array, Floats
+from boostlocal.estimators.base import BoostedEstimator
 from boostlocal.estimators.crops import Crops
 from boostlocal.estimators.ensemble import sigmoid
 from boostlocal.estimators.fitted import FittedModel, sources_of, width_of
@@ -22,6 +22,7 @@ _OUTSIDER_WEIGHT = 0.1  # A crop that is put in the wrong group should still get
 _PENALTIES = np.geomspace(1e-3, 1e3, 13)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class BoostedRegressor(RegressorMixin, BoostedEstimator):  # type: ignore[misc]
     """Predicts a number from crops of one size by boosted local features (thesis 7.1.3).
 
@@ -30,45 +31,9 @@ class BoostedRegressor(RegressorMixin, BoostedEstimator):  # type: ignore[misc]
     `BoostedClassifier`. docs/estimators.md explains the parameters.
     """
 
+    groups: int = 3
+    steps: int = 100
     _kind = "regressor"
-
-    # scikit-learn reads the parameters from this signature, so it lists them all.
-    def __init__(
-        self,
-        features: str | Sequence[str] = USUAL_FEATURES,
-        *,
-        groups: int = 3,
-        learners: str | Sequence[str] = (),
-        mapping: str | None = None,
-        booster: str = "logitboost",
-        criterion: str = "z",
-        steps: int = 100,
-        shrinkage: float = 0.3,
-        effort: float = 1.0,
-        window: Size | None = None,
-        colour: bool | None = None,
-        mirror: bool = False,
-        validation_fraction: float = 0.1,
-        random_state: int | np.random.RandomState | None = 0,
-        n_threads: int | None = None,
-    ) -> None:
-        super().__init__(
-            features,
-            learners=learners,
-            mapping=mapping,
-            booster=booster,
-            criterion=criterion,
-            steps=steps,
-            shrinkage=shrinkage,
-            effort=effort,
-            window=window,
-            colour=colour,
-            mirror=mirror,
-            validation_fraction=validation_fraction,
-            random_state=random_state,
-            n_threads=n_threads,
-        )
-        self.groups = groups
 
     def fit(self, X: Crops, y: Any) -> Self:
         images, given = self._checked_data(X, y)

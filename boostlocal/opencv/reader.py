@@ -6,7 +6,7 @@ import numpy as np
 
 from boostlocal.builtin.features.binary import grids
 from boostlocal.builtin.features.binary.lab import LocalAssembledBinary
-from boostlocal.builtin.features.haar import Haar
+from boostlocal.builtin.features.haar.feature import Haar
 from boostlocal.builtin.learners.tree import Tree
 from boostlocal.core.arrays import Array, Size
 from boostlocal.core.maps import GRID

@@ -3,11 +3,10 @@
 from typing import Annotated, Any
 
 import msgspec
-import numpy as np
 from msgspec import Meta
 
 from boostlocal.boosting import Method
-from boostlocal.boosting.methods import split_names
+from boostlocal.boosting.methods import checked_settings
 from boostlocal.model import LONGEST_WINDOW_SIDE
 from boostlocal.training.presets import PRESETS
 
@@ -59,20 +58,9 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             known = ", ".join(cls.__struct_fields__)
             raise TypeError(f"train has no setting {unknown[0]!r}; it has: {known}")
         values = PRESETS[preset] | {name: v for name, v in given.items() if v is not None}
-        for name in {"features", "learners"} & set(values):
-            values[name] = split_names(values[name])
-        try:
-            return msgspec.convert(msgspec.to_builtins(values, enc_hook=_plain), cls)
-        except msgspec.ValidationError as error:
-            raise ValueError(f"bad setting: {error}".replace("$.", "")) from None
+        return checked_settings(values, cls, "setting")[1]
 
     def method(self) -> Method:
         return Method.named(
             self.features, self.learners, self.booster, self.criterion, self.mapping
         )
-
-
-def _plain(value: object) -> Any:
-    if isinstance(value, np.generic | np.ndarray | range):
-        return np.asarray(value).tolist()
-    raise TypeError(f"a setting cannot be a {type(value).__name__}")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from boostlocal.builtin.features.haar import Haar
+from boostlocal.builtin.features.haar.feature import Haar
 from boostlocal.plugin import Context, Windows
 
 WINDOW = (19, 14)

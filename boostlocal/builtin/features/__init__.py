@@ -1,1 +1,1 @@
-"""The built-in feature types, registered like anyone else's."""
+"""The built-in feature types."""
