@@ -110,7 +110,7 @@ def scan(detector: boostlocal.Detector, path: Path) -> tuple[boostlocal.Detectio
     )
     scanner = Scanner(cascade, grid)
     plan = scanner.plan(image.size, PERSON[2], None)
-    every = scanner.style.boxes(cascade, plan, plan.windows_of(plan.tiles))
+    every = scanner.rules.boxes(cascade, plan, plan.windows_of(plan.tiles))
 
     def inside(xyxy: np.ndarray) -> np.ndarray:
         windows = windows_around(xyxy)

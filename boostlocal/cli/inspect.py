@@ -55,7 +55,7 @@ def _describe(cascade: Cascade, scan: Scan) -> None:
         f"  Smallest object by default: {cascade.min_size:.0f} pixels\n"
         f"  Weak classifiers: {len(cascade.weaks)}\n"
         f"  Stages: {len(cascade.stages)}, "
-        f"of which {Scanner(cascade, scan).head.length} run in the vector kernel\n"
+        f"of which {Scanner(cascade, scan).fused.length} run in the vector kernel\n"
         f"  Features: {', '.join(f'{count} {name}' for name, count in features.most_common())}\n"
         f"  Boxes are {'refined' if cascade.refiner is not None else 'not refined'}"
     )

@@ -1,6 +1,6 @@
 from boostlocal.core.arrays import Array, Bytes
 
 def find_rows(
-    blocks: Array, corners: Array, recipes: Array, addresses: Array, spare: Bytes, found: Array
+    planes: Array, corners: Array, recipes: Array, addresses: Array, spare: Bytes, found: Array
 ) -> int: ...
 def compare_rows(addresses: Array, codes: Bytes) -> None: ...

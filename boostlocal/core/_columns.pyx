@@ -18,20 +18,20 @@ cdef struct Store:
     uint8_t *next_row
 
 
-cdef size_t _row_of(Store *store, Py_ssize_t block, Py_ssize_t x, Py_ssize_t y) noexcept nogil:
-    if not (block >= 0 and 0 <= x < store.width and 0 <= y < store.height):
+cdef size_t _row_of(Store *store, Py_ssize_t plane, Py_ssize_t x, Py_ssize_t y) noexcept nogil:
+    if not (plane >= 0 and 0 <= x < store.width and 0 <= y < store.height):
         return NO_PIXEL
-    cdef size_t *known = store.addresses + (block * store.height + y) * store.width + x
+    cdef size_t *known = store.addresses + (plane * store.height + y) * store.width + x
     if known[0]:
         return known[0]
-    cdef const int32_t *recipe = store.recipes + 6 * block
-    cdef size_t first = _row_of(store, recipe[0], x + recipe[1], y + recipe[2])
-    cdef size_t second = _row_of(store, recipe[0], x + recipe[3], y + recipe[4])
+    cdef const int32_t *recipe = store.recipes + 7 * plane
+    cdef size_t first = _row_of(store, recipe[1], x + recipe[2], y + recipe[3])
+    cdef size_t second = _row_of(store, recipe[4], x + recipe[5], y + recipe[6])
     if first <= NO_PIXEL or second <= NO_PIXEL:
         return min(first, second)
     if not store.spare:
         return NO_ROOM
-    (store.kernels.distance if recipe[5] else store.kernels.average)(
+    (store.kernels.distance if recipe[0] else store.kernels.average)(
         <const uint8_t *>first, <const uint8_t *>second, store.next_row, store.row_length
     )
     known[0] = <size_t>store.next_row
@@ -41,18 +41,18 @@ cdef size_t _row_of(Store *store, Py_ssize_t block, Py_ssize_t x, Py_ssize_t y) 
 
 
 def find_rows(
-    const int32_t[::1] blocks,
+    const int32_t[::1] planes,
     const int32_t[:, :, ::1] corners,
     const int32_t[:, ::1] recipes,
     size_t[:, :, ::1] addresses,
     uint8_t[:, ::1] spare,
     size_t[:, ::1] found,
 ):
-    """Fill found[f] with the addresses of blocks[f] at its nine corners, making rows in `spare`.
+    """Fill found[f] with the addresses of planes[f] at its nine corners, making rows in `spare`.
 
-    addresses[block, y, x] is 0 until that row exists. A recipe is (part, dx, dy, dx, dy,
-    as_distance), with a part of -1 for a pixel. Returns the number of spare rows used. An address
-    is left 0 if they ran out, and 1 if it needs a pixel that is not there.
+    addresses[plane, y, x] is 0 until that row exists. Recipes are those of `PlaneGraph`, with a
+    row of -1 for each source. Returns the number of spare rows used. An address is left NO_ROOM
+    if they ran out, and NO_PIXEL if it needs a pixel that is not there.
     """
     cdef Store store = Store(
         active(), &recipes[0, 0], &addresses[0, 0, 0], addresses.shape[2], addresses.shape[1],
@@ -60,9 +60,9 @@ def find_rows(
     )
     cdef Py_ssize_t f, i
     with nogil:
-        for f in range(blocks.shape[0]):
+        for f in range(planes.shape[0]):
             for i in range(9):
-                found[f, i] = _row_of(&store, blocks[f], corners[f, i, 0], corners[f, i, 1])
+                found[f, i] = _row_of(&store, planes[f], corners[f, i, 0], corners[f, i, 1])
     return spare.shape[0] - store.spare
 
 

@@ -1,8 +1,9 @@
-from libc.stdint cimport int8_t, int32_t, uint8_t
+from libc.stdint cimport int8_t, int32_t, uint8_t, uint32_t
 
 
-cdef extern from "simd/kernels.h" nogil:
+cdef extern from "simd/integral.h" nogil:  # It includes kernels.h.
     enum:
+        BL_INTEGRAL_LANES
         BL_WIDEST_VECTOR
         BL_WIDEST_REGION
 
@@ -18,14 +19,40 @@ cdef extern from "simd/kernels.h" nogil:
         uint8_t *first
         Py_ssize_t step, stride, plane_size
 
-    ctypedef struct bl_head:
+    ctypedef struct bl_cascade:
         const int32_t *offsets
         const int8_t *tables
         const int32_t *thresholds
         Py_ssize_t length
 
+    ctypedef struct bl_tables:
+        uint32_t *first
+        Py_ssize_t count, step, stride, size
+
+    ctypedef struct bl_node:
+        pass
+
+    ctypedef struct bl_stage:
+        pass
+
+    ctypedef struct bl_trees:
+        const bl_node *nodes
+        const bl_stage *stages
+        Py_ssize_t stage_count
+        int32_t inner[4]
+        double inner_area
+        float factors[2]
+        int skips
+
+    ctypedef struct bl_integral_kernels:
+        void integrate(const bl_phases *, Py_ssize_t, Py_ssize_t, const bl_tables *) noexcept nogil
+        Py_ssize_t scan_row(
+            const bl_tables *, const bl_trees *, Py_ssize_t, uint8_t *, int32_t *, double *
+        ) noexcept nogil
+
     ctypedef struct bl_kernels:
         const char *name
+        const bl_integral_kernels *integral
         void to_grey(const uint8_t *, int, uint8_t *, Py_ssize_t) noexcept nogil
         void to_chroma(const uint8_t *, int, uint8_t *, uint8_t *, Py_ssize_t) noexcept nogil
         void halve(const uint8_t *, const uint8_t *, uint8_t *, Py_ssize_t) noexcept nogil
@@ -35,7 +62,7 @@ cdef extern from "simd/kernels.h" nogil:
         void compare(const uint8_t **, uint8_t *, Py_ssize_t) noexcept nogil
         void locate(const int32_t *, Py_ssize_t, int32_t, int32_t, int32_t *) noexcept nogil
         Py_ssize_t scan(
-            const uint8_t *, const bl_head *, Py_ssize_t, int32_t *, int32_t *
+            const uint8_t *, const bl_cascade *, Py_ssize_t, int32_t *, int32_t *
         ) noexcept nogil
 
 

@@ -1,4 +1,4 @@
-# distutils: sources = boostlocal/core/simd/dispatch.c boostlocal/core/simd/portable.c boostlocal/core/simd/avx2.c boostlocal/core/simd/avx512.c boostlocal/core/simd/neon.c
+# distutils: sources = boostlocal/core/simd/dispatch.c boostlocal/core/simd/portable.c boostlocal/core/simd/avx2.c boostlocal/core/simd/avx512.c boostlocal/core/simd/neon.c boostlocal/core/simd/integral_portable.c boostlocal/core/simd/integral_avx2.c boostlocal/core/simd/integral_avx512.c boostlocal/core/simd/integral_neon.c
 """Chooses the instruction set whose kernels the other modules call."""
 
 import os

@@ -1,30 +1,29 @@
 """Block means of many crops, stored so that one block of all crops is one contiguous row."""
 
 import threading
+from functools import cache
 from itertools import product
 
 import numpy as np
 
 from boostlocal.core import _columns
 from boostlocal.core.arrays import Array, Bytes
-from boostlocal.core.blocks import LONGEST_SIDE, SOURCE_OF, Block, Channel, corners_of, recipe_for
+from boostlocal.core.blocks import LONGEST_SIDE, SOURCE_OF, Block, Channel, PlaneGraph, corners_of
 
-_SIDES = [1 << power for power in range(LONGEST_SIDE.bit_length())]
-_BLOCKS = [Block(*key) for key in product(Channel, _SIDES, _SIDES)]
-_NUMBER_OF = np.full((len(Channel), LONGEST_SIDE + 1, LONGEST_SIDE + 1), -1, np.int32)
-_NUMBER_OF[tuple(np.transpose(_BLOCKS))] = range(len(_BLOCKS))
 _ROWS_AT_ONCE = 2048
 _CROPS_AT_ONCE = 256  # Keeps the transposition within the cache.
 _NO_ROOM, _NO_PIXEL = 0, 1
 
 
-def _recipe_row(block: Block) -> tuple[int, ...]:
-    if recipe := recipe_for(block):
-        return int(_NUMBER_OF[recipe.part]), *recipe.first, *recipe.second, recipe.as_distance
-    return -1, 0, 0, 0, 0, 0
-
-
-_RECIPES = np.array([_recipe_row(block) for block in _BLOCKS], np.int32)
+@cache
+def _every_plane() -> tuple[Array, Array]:
+    """The plane of each [channel, width, height], and each plane's recipe; -1 for a source."""
+    graph = PlaneGraph(range(len(SOURCE_OF)))
+    sides = [1 << power for power in range(LONGEST_SIDE.bit_length())]
+    numbers = np.full((len(Channel), LONGEST_SIDE + 1, LONGEST_SIDE + 1), -1, np.int32)
+    for block in product(Channel, sides, sides):
+        numbers[block] = graph.locate(Block(*block))[0]
+    return numbers, np.pad(graph.recipes, ((len(SOURCE_OF), 0), (0, 0)), constant_values=-1)
 
 
 class Columns:
@@ -44,16 +43,16 @@ class Columns:
             part = slice(start, start + _CROPS_AT_ONCE)
             rows[:, part] = flat[part].T
         self._arrays, self._spare = [rows], rows[:0]
-        self._addresses = np.zeros((len(_BLOCKS), height, width), np.uintp)
-        pixels = (rows.ctypes.data + np.arange(len(rows)) * self._count).reshape(crops.shape[1:])
-        for channel, source in list(SOURCE_OF.items())[:channels]:
-            self._addresses[_NUMBER_OF[channel, 1, 1]] = pixels[source]
+        self._plane_of, self._recipes = _every_plane()
+        self._addresses = np.zeros((len(self._recipes), height, width), np.uintp)
+        pixels = rows.ctypes.data + np.arange(len(rows)) * self._count
+        self._addresses[:channels] = pixels.reshape(crops.shape[1:])
 
     def codes(self, comparisons: Array) -> Bytes:
         """The codes (features, crops) of comparisons that lie within the window."""
-        blocks = _NUMBER_OF[tuple(comparisons[:, :3].T)]
+        planes = self._plane_of[tuple(comparisons[:, :3].T)]
         corners = np.ascontiguousarray(corners_of(comparisons) + self._margin, np.int32)
-        found = np.full((len(blocks), 9), _NO_ROOM, np.uintp)
+        found = np.full((len(planes), 9), _NO_ROOM, np.uintp)
         with self._lock:
             while (found == _NO_ROOM).any():
                 if not len(self._spare):
@@ -61,11 +60,11 @@ class Columns:
                     self._spare = np.empty((_ROWS_AT_ONCE, self._count), np.uint8)
                     self._arrays.append(self._spare)
                 used = _columns.find_rows(
-                    blocks, corners, _RECIPES, self._addresses, self._spare, found
+                    planes, corners, self._recipes, self._addresses, self._spare, found
                 )
                 self._spare = self._spare[used:]
         if (found == _NO_PIXEL).any():
             raise ValueError("a feature reads colour or a margin that the samples do not have")
-        codes = np.empty((len(blocks), self._count), np.uint8)
+        codes = np.empty((len(planes), self._count), np.uint8)
         _columns.compare_rows(found, codes)
         return codes

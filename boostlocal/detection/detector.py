@@ -14,10 +14,10 @@ from boostlocal.core import pixels
 from boostlocal.core.arrays import Bytes, Floats
 from boostlocal.core.boxes import non_maximum_suppression
 from boostlocal.detection.detections import Detections
+from boostlocal.detection.plugin_stages import PluginStages
 from boostlocal.detection.refine import refined
 from boostlocal.detection.rotation import Rotation
-from boostlocal.detection.scanner import RememberingScanner, Scanner
-from boostlocal.detection.tail import Tail
+from boostlocal.detection.scanner import CachingScanner, Scanner
 from boostlocal.io import atomic, model_file
 from boostlocal.io.images import ImageLike, read_channels, read_pixels, several
 from boostlocal.model import Cascade, Model, Scan
@@ -107,7 +107,7 @@ class Detector:
         order = (-found.scores).argsort(kind="stable")
         found = found[order[: np.count_nonzero(found.scores >= threshold)]]
         if merge and len(found):
-            if len(found) > 1 and self._scanners(scan)[0].style.suppresses:
+            if len(found) > 1 and self._scanners(scan)[0].rules.suppresses:
                 found = _suppressed(found)
             height, width = channels.shape[1:]
             np.minimum(np.maximum(found.xyxy, 0), (width, height, width, height), out=found.xyxy)
@@ -149,7 +149,7 @@ class Detector:
             raise ValueError(f"box must be (x, y, width, height) with an area, got {box}")
         best = np.full(len(images), -math.inf)
         for cascade in self._model.cascades:
-            tail = Tail(cascade)
+            stages = PluginStages(cascade)
             for start in range(0, len(images), _CROPS_AT_ONCE):
                 part = slice(start, start + _CROPS_AT_ONCE)
                 patches = [
@@ -157,7 +157,7 @@ class Detector:
                     for image in images[part]
                 ]
                 windows = Windows.of_crops(np.concatenate(patches), cascade.halo)
-                best[part] = np.maximum(best[part], tail.scores(windows))
+                best[part] = np.maximum(best[part], stages.scores(windows))
         return best
 
     def outlines(
@@ -232,9 +232,9 @@ class Detector:
         for view, (scanner, plan) in enumerate(zip(scanners, plans, strict=True)):
             cascade, hits = scanner.cascade, scanner.run(octaves, plan, threads)
             hits = hits.take(np.lexsort((hits.x, hits.y, hits.level, -hits.score)))
-            xyxy, scores = scanner.style.boxes(cascade, plan, hits), hits.score
+            xyxy, scores = scanner.rules.boxes(cascade, plan, hits), hits.score
             if merge and len(scores):
-                xyxy, scores = scanner.style.merge(cascade, scan, xyxy, scores)
+                xyxy, scores = scanner.rules.merge(cascade, scan, xyxy, scores)
                 if cascade.refiner is not None:
                     xyxy = refined(upright, xyxy, cascade.refiner)
             if rotation:
@@ -265,7 +265,7 @@ def _as_corners(box: Sequence[float] | None, channels: Bytes) -> Floats:
 
 
 def _scanners_for(model: Model, scan: Scan) -> list[Scanner]:
-    return [RememberingScanner(cascade, scan) for cascade in model.cascades]
+    return [CachingScanner(cascade, scan) for cascade in model.cascades]
 
 
 def _suppressed(found: Detections) -> Detections:

@@ -122,15 +122,15 @@ def levels_for(
     scale = max(min_size / unit, SMALLEST_SCALE)
     while scale <= largest:
         octave = min(max(math.floor(math.log2(scale)), 0), min(image).bit_length() - 1)
-        x, columns = _grid(image[0] / scale, box_x, box_width, scan)
-        y, rows = _grid(image[1] / scale, box_y, box_height, scan)
+        x, columns = _positions(image[0] / scale, box_x, box_width, scan)
+        y, rows = _positions(image[1] / scale, box_y, box_height, scan)
         ratio = scale / 2**octave
         levels.append(Level(octave, ratio, ratio, scale, scan.step, x, y, columns, rows))
         scale *= scan.scale_factor
     return levels
 
 
-def _grid(extent: float, box_start: float, box_length: float, scan: Scan) -> tuple[int, int]:
+def _positions(extent: float, box_start: float, box_length: float, scan: Scan) -> tuple[int, int]:
     """The first position and the number of positions along one axis, centred on the image."""
     travel = max(extent - box_length * (1 - 2 * scan.overhang), 0)
     count = int(travel / scan.step) + 1

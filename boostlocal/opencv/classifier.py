@@ -12,7 +12,7 @@ import numpy as np
 from boostlocal.core.arrays import Array, Size
 from boostlocal.detection import groups
 from boostlocal.detection.groups import Groups
-from boostlocal.detection.opencv_style import box_sizes, levels_at, scales_for
+from boostlocal.detection.opencv_rules import box_sizes, levels_at, scales_for
 from boostlocal.detection.pyramid import Plan
 from boostlocal.detection.scanner import Scanner
 from boostlocal.opencv import arguments, reader
@@ -165,7 +165,7 @@ class CascadeClassifier:
         )
         hits = scanner.run([grey], plan, thread_count(self.n_threads))
         hits = hits.take(np.lexsort((hits.x, hits.y, hits.level)))
-        xywh = scanner.style.boxes(scanner.cascade, plan, hits).astype(np.int64)
+        xywh = scanner.rules.boxes(scanner.cascade, plan, hits).astype(np.int64)
         xywh[:, 2:] -= xywh[:, :2]
         found = _grouped(xywh, hits.score, fewest, groups.USUAL_EPS)
         found.xywh[:, 2:] = np.minimum(found.xywh[:, 2:], size - found.xywh[:, :2])
@@ -203,7 +203,7 @@ def _plan(scanner: Scanner, image: Size, factor: float, least: Size, most: Size)
     if len(scales) and not wanted.any():
         wanted[np.square(sizes - least, dtype=np.float64).sum(axis=1).argmin()] = True
     levels = levels_at(scales[wanted], window, image, scanner.scan.step)
-    return Plan.tiled(levels, scanner.head.tile_shape)
+    return Plan.tiled(levels, scanner.fused.tile_shape)
 
 
 def _grouped(xywh: Array, weights: Array, fewest: int, eps: float) -> Groups:

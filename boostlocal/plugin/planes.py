@@ -8,7 +8,7 @@ import numpy as np
 
 from boostlocal.core import _pixels
 from boostlocal.core.arrays import Array, Bytes
-from boostlocal.core.blocks import SOURCE_OF, Block, Channel, recipe_for
+from boostlocal.core.blocks import DERIVED, SOURCE_OF, Block, Channel, recipe_for, sources_of
 from boostlocal.plugin.base import PluginError
 
 
@@ -74,23 +74,23 @@ class BlockMeans(Plane):
     @property
     def halo(self) -> int:
         # A feature reads only blocks that lie wholly in its window.
-        return int(self.channel in (Channel.GRADIENT_X, Channel.GRADIENT_Y))
+        return int(self.channel in DERIVED)
 
     @property
     def colour(self) -> bool:
-        return self.channel in (Channel.BLUE_CHROMA, Channel.RED_CHROMA)
+        return any(sources_of(self.channel))
 
     def compute(self, images: Images) -> Bytes:
         recipe = recipe_for(Block(self.channel, self.width, self.height))
         if recipe is None:
-            return images.pixels[:, SOURCE_OF[Channel(self.channel)]]
-        part = images.plane(BlockMeans(*recipe.part))
-        first, second = (dx + dy * part.shape[2] for dx, dy in (recipe.first, recipe.second))
-        flat, means = part.reshape(-1), np.zeros_like(part)
+            return images.pixels[:, SOURCE_OF[self.channel]]
+        a, b = (images.plane(BlockMeans(*block)) for block, _, _ in recipe[:2])
+        i, j = (dx + dy * a.shape[2] for _, dx, dy in recipe[:2])
+        means, start, stop = np.zeros_like(a), max(-i, -j, 0), a.size - max(i, j, 0)
         # Shifting the flat stack wraps around the edges, where nothing is read.
-        if len(flat) > second - first:
-            target = means.reshape(-1)[-first : len(flat) - second]
-            _pixels.combine(flat, flat[second - first :], recipe.as_distance, target)
+        if start < stop:
+            parts = a.reshape(-1)[start + i :], b.reshape(-1)[start + j :]
+            _pixels.combine(*parts, recipe.as_distance, means.reshape(-1)[start:stop])
         return means
 
 

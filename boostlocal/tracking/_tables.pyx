@@ -7,7 +7,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t
 from libc.string cimport memcpy
 
-from boostlocal.core._simd cimport BL_WIDEST_VECTOR, active, bl_head, bl_kernels
+from boostlocal.core._simd cimport BL_WIDEST_VECTOR, active, bl_cascade, bl_kernels
 
 
 cdef enum:
@@ -31,23 +31,23 @@ def scan_rows(
     cdef int32_t lanes[LANES_AT_ONCE]
     cdef int32_t scores[LANES_AT_ONCE]
     cdef Py_ssize_t i, y, x, count, first = 0
-    cdef bl_head head
+    cdef bl_cascade cascade
     with nogil:
         for i in range(FEATURES_AT_ONCE):
             thresholds[i] = -32768
-        head.thresholds = &thresholds[0]
+        cascade.thresholds = &thresholds[0]
         while first < tables.shape[0]:
-            head.offsets, head.tables = &offsets[first, 0], &tables[first, 0]
-            head.length = min(tables.shape[0] - first, <Py_ssize_t>FEATURES_AT_ONCE)
+            cascade.offsets, cascade.tables = &offsets[first, 0], &tables[first, 0]
+            cascade.length = min(tables.shape[0] - first, <Py_ssize_t>FEATURES_AT_ONCE)
             for y in range(totals.shape[0]):
                 x = 0
                 while x < totals.shape[1]:
                     count = min(totals.shape[1] - x, <Py_ssize_t>LANES_AT_ONCE)
-                    kernels.scan(&planes[y * stride + x], &head, count, lanes, scores)
+                    kernels.scan(&planes[y * stride + x], &cascade, count, lanes, scores)
                     for i in range(count):
                         totals[y, x + i] += scores[i]
                     x += count
-            first += head.length
+            first += cascade.length
 
 
 def look_up(const uint8_t[:, ::1] codes, const int8_t[:, ::1] tables, double[::1] totals):

@@ -6,7 +6,7 @@ import numpy as np
 
 from boostlocal.core import _codes
 from boostlocal.core.arrays import Array, Bytes, Floats, Size
-from boostlocal.core.blocks import SOURCE_OF, Block, check_comparisons, corners_of, recipe_for
+from boostlocal.core.blocks import SOURCE_OF, PlaneGraph, check_comparisons
 from boostlocal.tracking import _colours, _patches, _tables
 from boostlocal.tracking.appearance import Classifier
 from boostlocal.tracking.poses import Pose, View
@@ -41,27 +41,17 @@ class Field:
         self._used = width * height * layers
         # An odd number of cache lines spreads the planes over the cache's sets.
         pitch = (self._used // _VECTOR + 1 | 1) * _VECTOR
-        steps = np.array([layers, width * layers])
-        sources = list(SOURCE_OF)[: 3 if stencil.colour else 1]
-        starts = {Block(channel, 1, 1): pitch * (1 + i) for i, channel in enumerate(sources)}
-        recipes = []
-
-        def start_of(block: Block) -> int:
-            if block not in starts:
-                recipe = recipe_for(block)
-                if recipe is None:
-                    raise ValueError("a feature reads colour, but the frames are grey")
-                parts = start_of(recipe.part) + np.array([recipe.first, recipe.second]) @ steps
-                starts[block] = pitch * (1 + len(starts))
-                recipes.append((starts[block], *parts, recipe.as_distance))
-            return starts[block]
-
-        planes = np.array([start_of(Block(*row)) for row in comparisons[:, :3].tolist()])
-        self._offsets = planes[:, None] + (corners_of(comparisons).astype(np.int64) + 1) @ steps
+        sources = range(len(SOURCE_OF) if stencil.colour else 1)
+        graph = PlaneGraph(sources)
+        strides = np.array([pitch, layers, width * layers])  # Of a read's plane, dx and dy.
+        # A spare plane at each end absorbs the reads that run off the others. So the first window
+        # starts one plane in, and one pixel across and down.
+        self._offsets = (graph.reads(comparisons) + 1) @ strides
         self._narrow_offsets = self._offsets.astype(np.int32)
-        self._recipes = np.array(recipes, np.int64).reshape(-1, 4)
-        # A spare plane at each end absorbs the reads that run off the others.
-        room = np.zeros((len(starts) + 2) * pitch + _VECTOR, np.uint8)
+        targets = pitch * (1 + np.arange(len(sources), len(graph)))
+        parts = pitch + graph.recipes[:, 1:].reshape(-1, 2, 3) @ strides
+        self._recipes = np.column_stack([targets, parts, graph.recipes[:, 0]])
+        room = np.zeros((len(graph) + 2) * pitch + _VECTOR, np.uint8)
         self._planes = room[-room.ctypes.data % _VECTOR :][: len(room) - _VECTOR]
         self._channels = self._planes.reshape(-1, pitch)[1 : 1 + len(sources)]
 

@@ -11,9 +11,9 @@ import numpy as np
 from boostlocal.core import pixels
 from boostlocal.core.arrays import Array, Bytes, Floats
 from boostlocal.core.boxes import areas, intersections, iou
-from boostlocal.detection.cover import cut_patches
 from boostlocal.detection.pyramid import Hits, Plan
 from boostlocal.detection.scanner import Scanner
+from boostlocal.detection.window_batches import cut_patches
 from boostlocal.io.photos import Photo
 from boostlocal.parallel.workers import Workers
 from boostlocal.training.augment import augment_background
@@ -156,17 +156,17 @@ def _mine_one(request: _Request, draw: _Draw) -> MinedNegatives:
     sizes = tiles[:, 3].astype(np.int64) * tiles[:, 4]
     within = np.cumsum(sizes) - sizes < _MOST_WINDOWS_OF_A_DRAW
     octaves = pixels.octaves_of(channels, plan.last_octave)
-    hits = scanner.head.scan(octaves, plan, tiles[within])
+    hits = scanner.fused.scan(octaves, plan, tiles[within])
 
     found: list[Hits] = []
     tried = 0
     shuffled = rng.permutation(len(hits.score))
-    enough = math.inf if hardest_first and not scanner.tail else quota
+    enough = math.inf if hardest_first and not scanner.plugin_stages else quota
     while tried < len(shuffled) and sum(len(part.score) for part in found) < enough:
         batch = hits.take(shuffled[tried : 8 * tried + _FIRST_TAIL_BATCH])
         tried += len(batch.score)
         batch = batch.take(_clear_of(objects, ignored, scanner, plan, batch, channels))
-        found.append(scanner.tail.finish(octaves, plan, batch))
+        found.append(scanner.plugin_stages.finish(octaves, plan, batch))
     passed = Hits.joined(found)
     rows = np.flatnonzero(passed.score >= cutoff)
     if hardest_first:
@@ -179,7 +179,7 @@ def _mine_one(request: _Request, draw: _Draw) -> MinedNegatives:
         chosen.score,
         windows,
         len(passed.score) * len(shuffled) / max(tried, 1),
-        _WORK_OF_A_DRAW + windows + _WORK_OF_A_TAIL_WINDOW * tried * bool(scanner.tail),
+        _WORK_OF_A_DRAW + windows + _WORK_OF_A_TAIL_WINDOW * tried * bool(scanner.plugin_stages),
         draws=1,
     )
 
@@ -191,6 +191,6 @@ def _clear_of(
     if not len(objects):
         return np.ones(len(hits.score), bool)
     limits = np.tile(channels.shape[:0:-1], 2)
-    boxes = scanner.style.boxes(scanner.cascade, plan, hits).clip(0, limits)
+    boxes = scanner.rules.boxes(scanner.cascade, plan, hits).clip(0, limits)
     in_crowd = intersections(boxes, objects[ignored]) > _NEGATIVE_OVERLAP * areas(boxes)[:, None]
     return (iou(boxes, objects).max(axis=1) < _NEGATIVE_OVERLAP) & ~in_crowd.any(axis=1)

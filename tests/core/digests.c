@@ -1,12 +1,13 @@
 /* Prints a digest of every kernel's output on seeded input, for each instruction set. */
 #include <stdio.h>
-#include <string.h>
+#include <stdlib.h>
 
-#include "kernels.h"
+#include "integral.h"
 
-enum { ROOM = 1 << 16, WEAKS = 40 };
+enum { ROOM = 1 << 16, WEAKS = 40, SIDE = 12, COLUMNS = 61, ROWS = 20, STRIDE = 80, NODES = 12 };
 
 static uint32_t state, digest;
+static ptrdiff_t tree_hits;
 
 static uint32_t next(void) { return (state = state * 1664525u + 1013904223u) >> 8; }
 
@@ -49,10 +50,72 @@ static void run(const bl_kernels *kernels)
     for (int i = 0; i < WEAKS; i++)
         thresholds[i] = -150;
     kernels->locate(reads, 9 * WEAKS, 1000, 50, offsets);
-    const bl_head head = {offsets, (const int8_t *)in + 30000, thresholds, WEAKS};
-    const ptrdiff_t hits = kernels->scan(in, &head, count, lanes, scores);
+    const bl_cascade cascade = {offsets, (const int8_t *)in + 30000, thresholds, WEAKS};
+    const ptrdiff_t hits = kernels->scan(in, &cascade, count, lanes, scores);
     mix(lanes, 4 * (size_t)hits);
     mix(scores, 4 * (size_t)hits);
+}
+
+static float signed_unit(void) { return (float)((int)next() % 2001 - 1000) / 1000; }
+
+static int32_t offset_of(const bl_tables *tables, int table, int x, int y)
+{
+    const ptrdiff_t step = tables->step;
+    return (int32_t)(table * tables->size + (y * step + x % step) * STRIDE + x / step);
+}
+
+/* Trees have two nodes. */
+static bl_node random_node(const bl_tables *tables, int number)
+{
+    bl_node node = {(int)next() % 3 ? (int)next() % 2 : BL_GRID, ~number & 1, {0, number & 1}};
+    const int tilted = node.kind != BL_GRID && (int)next() % 2;
+    int a = 1 + (int)next() % 4, b = 1 + (int)next() % 4;
+    for (int i = 0; i < 16; i++) {
+        const int across = i % 2 * a, down = i / 2 % 2 * b, y = i / 4;
+        if (node.kind == BL_GRID)
+            node.offsets[i] = offset_of(tables, BL_SUMS, i % 4 * a, i / 4 * b);
+        else if (tilted)
+            node.offsets[i] = offset_of(tables, BL_TILTED, 4 + across - down, y + across + down);
+        else
+            node.offsets[i] = offset_of(tables, BL_SUMS, 2 * y + across, y + down);
+        node.subset[i % 8] = next() * 40503u;
+        node.weights[i % 3] = signed_unit();
+        node.leaves[i % 2] = signed_unit();
+    }
+    node.threshold = signed_unit() / 10;
+    return node;
+}
+
+static void run_integral(const bl_integral_kernels *kernels, unsigned seed)
+{
+    int32_t lanes[COLUMNS];
+    double scores[COLUMNS];
+    const ptrdiff_t step = 1 + seed % 3, height = (ROWS - 1) * step + SIDE;
+    bl_tables tables = {NULL, 4, step, STRIDE, (height + 1) * step * STRIDE};
+    uint32_t *room = calloc((size_t)(4 * tables.size + 1), sizeof *room);
+    bl_phases pixels = {NULL, step, STRIDE, STRIDE * height};
+    pixels.first = malloc((size_t)(step * step * pixels.plane_size));
+    for (ptrdiff_t i = 0; i < step * step * pixels.plane_size; i++)
+        pixels.first[i] = (uint8_t)next();
+    bl_node nodes[NODES];
+    for (int i = 0; i < NODES; i++)
+        nodes[i] = random_node(&tables, i);
+    const bl_stage stages[] = {{-0.5, 4, 0}, {-1, 8, 1}, {-0.5, NODES, 0}};
+    bl_trees trees = {nodes, stages, 3, {0}, (SIDE - 2) * (SIDE - 2), {0, 1.4e-4f}, seed % 2};
+    for (int i = 0; i < 4; i++)
+        trees.inner[i] = offset_of(&tables, BL_SUMS, i % 2 ? SIDE - 1 : 1, i / 2 ? SIDE - 1 : 1);
+
+    tables.first = room + 1;
+    kernels->integrate(&pixels, STRIDE, height, &tables);
+    for (int row = 0; row < ROWS; row++, tables.first += step * step * STRIDE) {
+        uint8_t skip = 0;
+        const ptrdiff_t hits = kernels->scan_row(&tables, &trees, COLUMNS, &skip, lanes, scores);
+        mix(lanes, 4 * (size_t)hits);
+        mix(scores, 8 * (size_t)hits);
+        tree_hits += hits;
+    }
+    free(room);
+    free(pixels.first);
 }
 
 int main(void)
@@ -62,9 +125,11 @@ int main(void)
     for (int set = 0; set < count; set++) {
         state = 1;
         digest = 0;
-        for (int repeat = 0; repeat < 60; repeat++)
+        for (int repeat = 0; repeat < 60; repeat++) {
             run(sets[set]);
+            run_integral(sets[set]->integral, (unsigned)repeat);
+        }
         printf("%s %08x\n", sets[set]->name, digest);
     }
-    return 0;
+    return tree_hits < 10000 * count; /* Equal digests of no hits would prove nothing. */
 }

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 SIMD = Path(__file__).parents[2] / "boostlocal" / "core" / "simd"
-SOURCES = [SIMD / f"{name}.c" for name in ("dispatch", "portable", "avx2", "avx512", "neon")]
+SOURCES = sorted(SIMD.glob("*.c"))
 
 pytestmark = pytest.mark.skipif(
     platform.machine() != "x86_64"

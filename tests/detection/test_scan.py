@@ -7,7 +7,7 @@ from builders import assert_same, random_cascade, random_detector
 
 import boostlocal
 from boostlocal.core import pixels
-from boostlocal.detection import cover, head
+from boostlocal.detection.pyramid import Plan
 from boostlocal.detection.scanner import Scanner
 from boostlocal.model import Model, Scan, Stage
 
@@ -16,7 +16,7 @@ def assert_scan_equals_reference(channels, cascade, scan, min_size=None):
     scanner, size = Scanner(cascade, scan), channels.shape[:0:-1]
     plan = scanner.plan(size, min_size, None)
     hits = scanner.run(pixels.octaves_of(channels, plan.last_octave), plan)
-    levels = scanner.style.levels(cascade, scan, size, min_size, None)
+    levels = scanner.rules.levels(cascade, scan, size, min_size, None)
     expected = references.scan(channels, cascade, levels)
     assert sorted(zip(*hits, strict=True)) == expected
     return len(expected)
@@ -39,7 +39,7 @@ def test_the_fused_scan_equals_the_reference_on_odd_sizes(step, instruction_set)
     "kinds", [["blb-exact"] * 6, ["blb", "lab", "lbp", "blb-exact", "blb", "lab-exact", "blb"]]
 )
 @pytest.mark.parametrize("threshold", [-3.0, 1.0])
-def test_the_tail_equals_the_reference_whether_survivors_are_dense_or_sparse(kinds, threshold):
+def test_plugin_stages_equal_the_reference_whether_survivors_are_dense_or_sparse(kinds, threshold):
     rng = np.random.default_rng(5)
     cascade = random_cascade(rng, kinds=kinds, threshold=threshold)
     channels = rng.integers(0, 256, (1, 90, 150), np.uint8)
@@ -64,14 +64,27 @@ def test_scores_beyond_16_bits_do_not_overflow(sign, instruction_set):
 
 
 @pytest.mark.parametrize("kinds", [["blb"] * 10, ["blb"] * 4 + ["blb-exact"] * 3])
-def test_detections_do_not_depend_on_tiling_or_thread_count(kinds, monkeypatch, instruction_set):
-    image = np.random.default_rng(8).integers(0, 256, (330, 520), np.uint8)
-    whole = random_detector(kinds=kinds, threshold=0.0).detect(image, threshold=0, n_threads=1)
-    monkeypatch.setattr(head, "WORKSPACE_BYTES", 20_000)
-    monkeypatch.setattr(cover, "_PIXELS_AT_ONCE", 50_000)
-    tiled = random_detector(kinds=kinds, threshold=0.0).detect(image, threshold=0, n_threads=3)
+def test_hits_do_not_depend_on_tiling(kinds, instruction_set):
+    rng, scan = np.random.default_rng(8), Scan(scale_factor=1.4)
+    scanner = Scanner(random_cascade(rng, kinds=kinds, threshold=0.0), scan)
+    usual = scanner.plan((260, 170), None, None)
+    levels = scanner.rules.levels(scanner.cascade, scan, (260, 170), None, None)
+    octaves = pixels.octaves_of(rng.integers(0, 256, (1, 170, 260), np.uint8), usual.last_octave)
+    whole, tiled = (
+        sorted(zip(*scanner.run(octaves, plan), strict=True))
+        for plan in (usual, Plan.tiled(levels, lambda _: (37, 11)))
+    )
     assert len(whole) > 50
-    assert_same(whole, tiled)
+    assert whole == tiled
+
+
+@pytest.mark.parametrize("kinds", [["blb"] * 10, ["blb"] * 4 + ["blb-exact"] * 3])
+def test_detections_do_not_depend_on_thread_count(kinds):
+    image = np.random.default_rng(8).integers(0, 256, (330, 520), np.uint8)
+    detector = random_detector(kinds=kinds, threshold=0.0)
+    alone, shared = (detector.detect(image, threshold=0, n_threads=count) for count in (1, 3))
+    assert len(alone) > 50
+    assert_same(alone, shared)
 
 
 def test_nothing_is_dropped_when_every_window_fires():

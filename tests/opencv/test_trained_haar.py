@@ -3,8 +3,8 @@ import pytest
 from opencv.cascade_files import texture
 
 from boostlocal.boosting import BoostingRound, Method, Samples
+from boostlocal.detection.plugin_stages import PluginStages
 from boostlocal.detection.scanner import Scanner
-from boostlocal.detection.tail import Tail
 from boostlocal.model import Cascade, Scan, Stage
 from boostlocal.plugin import Context, Problem
 
@@ -20,10 +20,10 @@ def test_our_own_haar_models_run_in_the_kernel_and_score_as_in_training(learner,
     )
     stages = tuple(Stage((round_.choose().weak,), -0.3) for _ in range(5))
     scanner = Scanner(Cascade("blot", (14, 12), (0, 0, 14, 12), stages, 12), Scan())
-    assert scanner.head.length == 5
+    assert scanner.fused.length == 5
 
     octaves, plan = [texture(rng, 90, 70)[None]], scanner.plan((90, 70), 12, 20)
     fused = scanner.run(octaves, plan)
-    plain = Tail(scanner.cascade).finish(octaves, plan, plan.windows_of(plan.tiles))
+    plain = PluginStages(scanner.cascade).finish(octaves, plan, plan.windows_of(plan.tiles))
     assert 0 < len(plain.score) < plan.window_count
     assert np.array_equal(fused, plain)

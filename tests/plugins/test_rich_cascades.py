@@ -7,9 +7,9 @@ from sample_windows import MARGIN, problem_of, rings
 import boostlocal
 from boostlocal.boosting import BoostingRound, Method, Samples
 from boostlocal.core import pixels
-from boostlocal.detection import cover
+from boostlocal.detection.plugin_stages import PluginStages
 from boostlocal.detection.scanner import Scanner
-from boostlocal.detection.tail import Tail
+from boostlocal.detection.window_batches import cut_patches
 from boostlocal.model import Cascade, Model, Scan, Stage
 from boostlocal.plugin import Context, Windows
 
@@ -52,9 +52,7 @@ def test_a_saved_model_finds_its_object_alike_at_any_thread_count(names, tmp_pat
 
 
 @pytest.mark.parametrize("count", [1, 30, 400, 6000])
-@pytest.mark.parametrize("pixels_at_once", [1 << 20, 1 << 15])
-def test_the_tail_scores_windows_as_if_each_were_cut_out_alone(count, pixels_at_once, monkeypatch):
-    monkeypatch.setattr(cover, "_PIXELS_AT_ONCE", pixels_at_once)
+def test_plugin_stages_score_windows_as_if_each_were_cut_out_alone(count):
     cascade, rng = cascade_of(METHODS[0]), np.random.default_rng(count)
     plan = Scanner(cascade, Scan(step=3)).plan((700, 120), None, None)
     octaves = pixels.octaves_of(rng.integers(0, 160, (1, 120, 700), np.uint8), plan.last_octave)
@@ -62,12 +60,10 @@ def test_the_tail_scores_windows_as_if_each_were_cut_out_alone(count, pixels_at_
     hits = every.take(rng.permutation(len(every.x))[:count])
 
     corners = np.column_stack([hits.x, hits.y]) - MARGIN
-    alone = Windows.of_crops(
-        cover.cut_patches(octaves, plan, hits.level, corners, (28, 28)), MARGIN
-    )
+    alone = Windows.of_crops(cut_patches(octaves, plan, hits.level, corners, (28, 28)), MARGIN)
     sums = np.cumsum([weak.evaluate(alone) for weak in cascade.weaks], axis=0, dtype=float)
     passed = ([stage.threshold for stage in cascade.stages] <= sums.T).all(axis=1)
     expected = np.where(passed, sums[-1], -math.inf)
-    np.testing.assert_array_equal(Tail(cascade).scores(alone), expected)
-    found = Tail(cascade).finish(octaves, plan, hits)
+    np.testing.assert_array_equal(PluginStages(cascade).scores(alone), expected)
+    found = PluginStages(cascade).finish(octaves, plan, hits)
     np.testing.assert_array_equal(found, hits._replace(score=expected).take(passed))

@@ -1,4 +1,4 @@
-/* The thin layer for AVX2. */
+/* Vector primitives for AVX2. */
 #include "kernels.h"
 
 #ifdef BL_X86
@@ -15,24 +15,25 @@
 #endif
 
 #define KERNELS bl_avx2
+#define INTEGRAL_KERNELS bl_integral_avx2
 #define NAME "avx2"
 #define LANES 32
 #define FEW_LANES 1
-#define REACH 16
+#define SHUFFLE_SPAN 16
 
 typedef __m256i bytes;
 
-/* Unpacking and packing both work within 128-bit halves, so lanes keep their order in dead. */
+/* Unpacking and packing both work within 128-bit halves, so `dead` keeps the lanes in order. */
 typedef struct {
     __m256i low, high, dead;
-} tally;
+} accumulator;
 
 static inline bytes load(const uint8_t *from) { return _mm256_loadu_si256((const void *)from); }
 static inline void store(uint8_t *to, bytes values) { _mm256_storeu_si256((void *)to, values); }
 static inline bytes zeros(void) { return _mm256_setzero_si256(); }
 static inline bytes mean(bytes a, bytes b) { return _mm256_avg_epu8(a, b); }
 
-static inline bytes gap(bytes a, bytes b)
+static inline bytes abs_diff(bytes a, bytes b)
 {
     return _mm256_sub_epi8(_mm256_max_epu8(a, b), _mm256_min_epu8(a, b));
 }
@@ -71,9 +72,9 @@ static inline bytes look_up(const int8_t *table, bytes code)
         code);
 }
 
-static inline tally start(void) { return (tally){zeros(), zeros(), zeros()}; }
+static inline accumulator start(void) { return (accumulator){zeros(), zeros(), zeros()}; }
 
-static inline tally add_and_prune(tally scores, bytes outputs, int16_t threshold)
+static inline accumulator add_and_prune(accumulator scores, bytes outputs, int16_t threshold)
 {
     const __m256i signs = _mm256_cmpgt_epi8(zeros(), outputs), bar = _mm256_set1_epi16(threshold);
     scores.low = _mm256_add_epi16(scores.low, _mm256_unpacklo_epi8(outputs, signs));
@@ -84,12 +85,12 @@ static inline tally add_and_prune(tally scores, bytes outputs, int16_t threshold
     return scores;
 }
 
-static inline uint64_t live_lanes(tally scores)
+static inline uint64_t live_lanes(accumulator scores)
 {
     return ~(uint32_t)_mm256_movemask_epi8(scores.dead);
 }
 
-static inline void read_scores(tally scores, int16_t *to)
+static inline void read_scores(accumulator scores, int16_t *to)
 {
     store((uint8_t *)to, _mm256_permute2x128_si256(scores.low, scores.high, 0x20));
     store((uint8_t *)(to + 16), _mm256_permute2x128_si256(scores.low, scores.high, 0x31));

@@ -1,4 +1,4 @@
-/* The thin layer for AVX-512 with byte permutes (VBMI). */
+/* Vector primitives for AVX-512 with byte permutes (VBMI). */
 #include "kernels.h"
 
 #ifdef BL_X86
@@ -16,24 +16,25 @@
 #endif
 
 #define KERNELS bl_avx512
+#define INTEGRAL_KERNELS bl_integral_avx512
 #define NAME "avx512"
 #define LANES 64
 #define FEW_LANES 1
-#define REACH 64
+#define SHUFFLE_SPAN 64
 
 typedef __m512i bytes;
 
 typedef struct {
     __m512i low, high;
     __mmask32 low_alive, high_alive;
-} tally;
+} accumulator;
 
 static inline bytes load(const uint8_t *from) { return _mm512_loadu_si512(from); }
 static inline void store(uint8_t *to, bytes values) { _mm512_storeu_si512(to, values); }
 static inline bytes zeros(void) { return _mm512_setzero_si512(); }
 static inline bytes mean(bytes a, bytes b) { return _mm512_avg_epu8(a, b); }
 
-static inline bytes gap(bytes a, bytes b)
+static inline bytes abs_diff(bytes a, bytes b)
 {
     return _mm512_sub_epi8(_mm512_max_epu8(a, b), _mm512_min_epu8(a, b));
 }
@@ -53,9 +54,9 @@ static inline bytes look_up(const int8_t *table, bytes code)
         _mm512_permutex2var_epi8(load(entries + 128), code, load(entries + 192)));
 }
 
-static inline tally start(void) { return (tally){zeros(), zeros(), 0xffffffff, 0xffffffff}; }
+static inline accumulator start(void) { return (accumulator){zeros(), zeros(), 0xffffffff, 0xffffffff}; }
 
-static inline tally add_and_prune(tally scores, bytes outputs, int16_t threshold)
+static inline accumulator add_and_prune(accumulator scores, bytes outputs, int16_t threshold)
 {
     const __m512i bar = _mm512_set1_epi16(threshold);
     scores.low = _mm512_add_epi16(scores.low, _mm512_cvtepi8_epi16(_mm512_castsi512_si256(outputs)));
@@ -66,12 +67,12 @@ static inline tally add_and_prune(tally scores, bytes outputs, int16_t threshold
     return scores;
 }
 
-static inline uint64_t live_lanes(tally scores)
+static inline uint64_t live_lanes(accumulator scores)
 {
     return (uint64_t)scores.high_alive << 32 | scores.low_alive;
 }
 
-static inline void read_scores(tally scores, int16_t *to)
+static inline void read_scores(accumulator scores, int16_t *to)
 {
     store((uint8_t *)to, scores.low);
     store((uint8_t *)(to + 32), scores.high);

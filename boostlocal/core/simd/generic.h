@@ -1,14 +1,18 @@
-/* The kernels, written once over the thin layer that the including file defines:
+/* The kernels, written once over the vector primitives that the including file defines:
 
-   LANES, FEW_LANES   bytes in a vector; so few live windows go faster one by one
-   bytes              load, store, zeros, mean, gap, with_bit, look_up
-   tally              16-bit scores and who is alive: start, add_and_prune, live_lanes, read_scores
-   REACH, mix_pairs   optional: how far one byte shuffle reaches, and the resize built on it
-   KERNELS, NAME      the table to define, and its name */
+   LANES, FEW_LANES   the bytes in a vector; the most live windows that go faster one by one
+   bytes              a vector, with load, store, zeros, mean, abs_diff, with_bit and look_up
+   accumulator        each lane's 16-bit score, and whether its window is still alive, with start,
+                      add_and_prune, live_lanes and read_scores
+   SHUFFLE_SPAN       optional: how far one byte shuffle reaches, for resizing with mix_pairs
+   KERNELS, NAME      the table to define, and its name. It links to INTEGRAL_KERNELS. */
 #include "generic_pixels.h"
 #include "generic_resample.h"
 #include "generic_scan.h"
 
+extern const struct bl_integral_kernels INTEGRAL_KERNELS;
+
 const bl_kernels KERNELS = {
-    NAME, to_grey, to_chroma, halve, resample, average, distance, compare, locate, scan,
+    NAME, &INTEGRAL_KERNELS,
+    to_grey, to_chroma, halve, resample, average, distance, compare, locate, scan,
 };

@@ -57,7 +57,7 @@ static void distance(const uint8_t *a, const uint8_t *b, uint8_t *out, ptrdiff_t
 {
     ptrdiff_t i = 0;
     for (; i + LANES <= count; i += LANES)
-        store(out + i, gap(load(a + i), load(b + i)));
+        store(out + i, abs_diff(load(a + i), load(b + i)));
     for (; i < count; i++)
         out[i] = (uint8_t)(a[i] > b[i] ? a[i] - b[i] : b[i] - a[i]);
 }

@@ -10,9 +10,9 @@ typedef struct {
 typedef struct {
     ptrdiff_t count; /* Rounded up to whole pairs of vectors. */
     tap taps[ROW_ROOM];
-#ifdef REACH
-    int shuffles; /* Whether each group of REACH / 2 outputs reads within REACH bytes. */
-    int32_t bases[2 * ROW_ROOM / REACH];
+#ifdef SHUFFLE_SPAN
+    int shuffles; /* Whether every SHUFFLE_SPAN / 2 outputs read within SHUFFLE_SPAN bytes. */
+    int32_t bases[2 * ROW_ROOM / SHUFFLE_SPAN];
     uint8_t picks[2 * ROW_ROOM], weights[2 * ROW_ROOM];
 #endif
 } column_plan;
@@ -33,15 +33,15 @@ static void plan_columns(column_plan *plan, const bl_image *image, const bl_regi
     for (ptrdiff_t i = 0; i < plan->count; i++)
         plan->taps[i] = i < region->width ? tap_at(region->x + i, region->ratio_x, image->width)
                                           : plan->taps[i - 1];
-#ifdef REACH
-    const int32_t last_base = (int32_t)(image->width - REACH);
+#ifdef SHUFFLE_SPAN
+    const int32_t last_base = (int32_t)(image->width - SHUFFLE_SPAN);
     plan->shuffles = last_base >= 0;
-    for (ptrdiff_t start = 0; start < plan->count && plan->shuffles; start += REACH / 2) {
+    for (ptrdiff_t start = 0; start < plan->count && plan->shuffles; start += SHUFFLE_SPAN / 2) {
         const tap *taps = plan->taps + start;
         const int32_t base = taps[0].first < last_base ? taps[0].first : last_base;
-        plan->bases[start / (REACH / 2)] = base;
-        plan->shuffles = taps[REACH / 2 - 1].second - base < REACH;
-        for (ptrdiff_t i = 0; i < REACH / 2; i++) {
+        plan->bases[start / (SHUFFLE_SPAN / 2)] = base;
+        plan->shuffles = taps[SHUFFLE_SPAN / 2 - 1].second - base < SHUFFLE_SPAN;
+        for (ptrdiff_t i = 0; i < SHUFFLE_SPAN / 2; i++) {
             plan->picks[2 * (start + i)] = (uint8_t)(taps[i].first - base);
             plan->picks[2 * (start + i) + 1] = (uint8_t)(taps[i].second - base);
             plan->weights[2 * (start + i)] = (uint8_t)(256 - taps[i].share);
@@ -54,10 +54,10 @@ static void plan_columns(column_plan *plan, const bl_image *image, const bl_regi
 static inline void mix_columns(const uint8_t *row, const column_plan *plan, ptrdiff_t width,
                                uint16_t *__restrict out)
 {
-#ifdef REACH
+#ifdef SHUFFLE_SPAN
     if (plan->shuffles) {
         const int32_t *bases = plan->bases;
-        for (ptrdiff_t i = 0; i < width; i += LANES / 2, bases += LANES / REACH)
+        for (ptrdiff_t i = 0; i < width; i += LANES / 2, bases += LANES / SHUFFLE_SPAN)
             mix_pairs(row, bases, plan->picks + 2 * i, plan->weights + 2 * i, out + i);
         return;
     }

@@ -1,4 +1,6 @@
-/* The kernels that exist once for each instruction set. All sets give identical results. */
+/* The kernels that exist once for each instruction set. All sets give identical results.
+   To add one, write it in a header that generic.h includes, and list it in bl_kernels below, in the
+   table of generic.h and in _simd.pxd. */
 #ifndef BL_KERNELS_H
 #define BL_KERNELS_H
 
@@ -14,6 +16,13 @@
 #define BL_WIDEST_VECTOR 64
 #define BL_WIDEST_REGION 2048
 
+/* A loop over the lanes. GCC would unroll it first, and then fail to vectorise it. */
+#if defined(__GNUC__) && !defined(__clang__)
+#define EACH_LANE _Pragma("GCC unroll 1") for (int i = 0; i < LANES; i++)
+#else
+#define EACH_LANE for (int i = 0; i < LANES; i++)
+#endif
+
 typedef struct {
     const uint8_t *pixels; /* Rows without gaps. */
     ptrdiff_t width, height;
@@ -25,23 +34,26 @@ typedef struct {
     ptrdiff_t x, y, width, height;
 } bl_region;
 
-/* Pixel (x, y) goes to plane (y % step) * step + x % step, at (x / step, y / step).
+/* Pixels split by their position modulo the step, so that windows `step` apart read adjacent bytes.
+   Pixel (x, y) goes to plane (y % step) * step + x % step, at (x / step, y / step).
    With a step of 2, up to BL_WIDEST_VECTOR bytes past each row are overwritten. */
 typedef struct {
     uint8_t *first;
     ptrdiff_t step, stride, plane_size;
 } bl_phases;
 
-/* Weak classifiers that compare eight bytes with a ninth and look the code up in a table. */
+/* A soft cascade of weak classifiers that compare eight bytes with a ninth, and look the code up
+   in a table. A window is rejected as soon as its score falls below a threshold. */
 typedef struct {
     const int32_t *offsets; /* Nine for each, centre first, from the window's lane. */
     const int8_t *tables;   /* 256 for each. */
     const int32_t *thresholds;
     ptrdiff_t length;
-} bl_head;
+} bl_cascade;
 
 typedef struct {
     const char *name;
+    const struct bl_integral_kernels *integral; /* See integral.h. */
     void (*to_grey)(const uint8_t *pixels, int is_bgr, uint8_t *grey, ptrdiff_t count);
     void (*to_chroma)(const uint8_t *pixels, int is_bgr, uint8_t *blue, uint8_t *red,
                       ptrdiff_t count);
@@ -50,11 +62,11 @@ typedef struct {
     void (*average)(const uint8_t *a, const uint8_t *b, uint8_t *out, ptrdiff_t count);
     void (*distance)(const uint8_t *a, const uint8_t *b, uint8_t *out, ptrdiff_t count);
     void (*compare)(const uint8_t *const *nine_rows, uint8_t *codes, ptrdiff_t count);
-    /* Turns reads, as three rows of plane, dx and dy, into the offsets of a head. */
+    /* Turns reads, as three rows of plane, dx and dy, into the offsets of a bl_cascade. */
     void (*locate)(const int32_t *reads, ptrdiff_t count, int32_t plane_size, int32_t stride,
                    int32_t *offsets);
     /* Reads whole vectors, so past count. Returns how many lanes pass every threshold. */
-    ptrdiff_t (*scan)(const uint8_t *planes, const bl_head *head, ptrdiff_t count,
+    ptrdiff_t (*scan)(const uint8_t *planes, const bl_cascade *cascade, ptrdiff_t count,
                       int32_t *hit_lanes, int32_t *hit_scores);
 } bl_kernels;
 

@@ -1,4 +1,4 @@
-/* The thin layer for 64-bit Arm. */
+/* Vector primitives for 64-bit Arm. */
 #include "kernels.h"
 
 #ifdef BL_ARM
@@ -10,23 +10,24 @@
 #endif
 
 #define KERNELS bl_neon
+#define INTEGRAL_KERNELS bl_integral_neon
 #define NAME "neon"
 #define LANES 16
 #define FEW_LANES 1
-#define REACH 16
+#define SHUFFLE_SPAN 16
 
 typedef uint8x16_t bytes;
 
 typedef struct {
     int16x8_t low, high;
     uint8x16_t alive;
-} tally;
+} accumulator;
 
 static inline bytes load(const uint8_t *from) { return vld1q_u8(from); }
 static inline void store(uint8_t *to, bytes values) { vst1q_u8(to, values); }
 static inline bytes zeros(void) { return vdupq_n_u8(0); }
 static inline bytes mean(bytes a, bytes b) { return vrhaddq_u8(a, b); }
-static inline bytes gap(bytes a, bytes b) { return vabdq_u8(a, b); }
+static inline bytes abs_diff(bytes a, bytes b) { return vabdq_u8(a, b); }
 
 static inline bytes with_bit(bytes code, int bit, bytes neighbour, bytes centre)
 {
@@ -42,9 +43,9 @@ static inline bytes look_up(const int8_t *table, bytes code)
     return outputs;
 }
 
-static inline tally start(void) { return (tally){vdupq_n_s16(0), vdupq_n_s16(0), vdupq_n_u8(255)}; }
+static inline accumulator start(void) { return (accumulator){vdupq_n_s16(0), vdupq_n_s16(0), vdupq_n_u8(255)}; }
 
-static inline tally add_and_prune(tally scores, bytes outputs, int16_t threshold)
+static inline accumulator add_and_prune(accumulator scores, bytes outputs, int16_t threshold)
 {
     const int8x16_t values = vreinterpretq_s8_u8(outputs);
     const int16x8_t bar = vdupq_n_s16(threshold);
@@ -55,14 +56,14 @@ static inline tally add_and_prune(tally scores, bytes outputs, int16_t threshold
     return scores;
 }
 
-static inline uint64_t live_lanes(tally scores)
+static inline uint64_t live_lanes(accumulator scores)
 {
     static const uint8_t bits[16] = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
     const bytes marked = vandq_u8(scores.alive, load(bits));
     return (uint64_t)vaddv_u8(vget_high_u8(marked)) << 8 | vaddv_u8(vget_low_u8(marked));
 }
 
-static inline void read_scores(tally scores, int16_t *to)
+static inline void read_scores(accumulator scores, int16_t *to)
 {
     vst1q_s16(to, scores.low);
     vst1q_s16(to + 8, scores.high);

@@ -1,4 +1,4 @@
-/* The thin layer in plain C: short loops that a compiler can map to any vector unit. */
+/* Vector primitives in plain C: short loops that a compiler can map to any vector unit. */
 #include <math.h>
 #include <string.h>
 #ifdef _MSC_VER
@@ -8,16 +8,10 @@
 #include "kernels.h"
 
 #define KERNELS bl_portable
+#define INTEGRAL_KERNELS bl_integral_portable
 #define NAME "portable"
 #define LANES 16
 #define FEW_LANES 2
-
-/* Unrolled first, these loops would no longer be seen as vectors. */
-#if defined(__GNUC__) && !defined(__clang__)
-#define EACH_LANE _Pragma("GCC unroll 1") for (int i = 0; i < LANES; i++)
-#else
-#define EACH_LANE for (int i = 0; i < LANES; i++)
-#endif
 
 typedef struct {
     uint8_t lane[LANES];
@@ -26,7 +20,7 @@ typedef struct {
 typedef struct {
     int16_t score[LANES];
     uint8_t alive[LANES];
-} tally;
+} accumulator;
 
 static inline bytes load(const uint8_t *from)
 {
@@ -45,7 +39,7 @@ static inline bytes mean(bytes a, bytes b)
     return a;
 }
 
-static inline bytes gap(bytes a, bytes b)
+static inline bytes abs_diff(bytes a, bytes b)
 {
     EACH_LANE {
         const uint8_t high = a.lane[i] > b.lane[i] ? a.lane[i] : b.lane[i];
@@ -69,14 +63,14 @@ static inline bytes look_up(const int8_t *table, bytes code)
     return code;
 }
 
-static inline tally start(void)
+static inline accumulator start(void)
 {
-    tally scores = {{0}, {0}};
+    accumulator scores = {{0}, {0}};
     EACH_LANE scores.alive[i] = 1;
     return scores;
 }
 
-static inline tally add_and_prune(tally scores, bytes outputs, int16_t threshold)
+static inline accumulator add_and_prune(accumulator scores, bytes outputs, int16_t threshold)
 {
     EACH_LANE {
         scores.score[i] = (int16_t)(scores.score[i] + (int8_t)outputs.lane[i]);
@@ -85,7 +79,7 @@ static inline tally add_and_prune(tally scores, bytes outputs, int16_t threshold
     return scores;
 }
 
-static inline uint64_t live_lanes(tally scores)
+static inline uint64_t live_lanes(accumulator scores)
 {
     /* Byte i of this constant is 2^(7 - i), so in either byte order the product gathers
        the eight flags of a word in its top byte, first flag lowest. */
@@ -96,7 +90,7 @@ static inline uint64_t live_lanes(tally scores)
     return words[0] * factor >> 56 | words[1] * factor >> 56 << 8;
 }
 
-static inline void read_scores(tally scores, int16_t *to)
+static inline void read_scores(accumulator scores, int16_t *to)
 {
     memcpy(to, scores.score, sizeof scores.score);
 }

@@ -1,4 +1,4 @@
-"""The fused scan: resize a tile, derive its planes of block means, run the cascade's head."""
+"""The block-mean scan: resize a tile, derive its planes of block means, run the fused stages."""
 
 from libc.stdint cimport int8_t, int32_t, uint8_t
 
@@ -6,7 +6,7 @@ from boostlocal.core._simd cimport (
     BL_WIDEST_REGION,
     BL_WIDEST_VECTOR,
     active,
-    bl_head,
+    bl_cascade,
     bl_image,
     bl_kernels,
     bl_phases,
@@ -23,10 +23,10 @@ cdef inline Py_ssize_t _whole_vectors(Py_ssize_t size) noexcept nogil:
 
 
 cdef class Program:
-    """A cascade's head, compiled for one step. Planes hold one byte for each window, a lane.
+    """Fused stages, compiled for one step. A plane has one byte, or lane, for each window.
 
     sources  the image's channels that are read; each fills step * step planes, in order
-    recipes  (as_distance, plane, dx, dy, plane, dx, dy) for each further plane
+    recipes  how each further plane is made; see `PlaneGraph`
     reads    planes, dx and dy of the nine reads of each weak classifier, shape (3, 9 * length)
     span     how many lanes a window and its halo reach beyond its own, across and down
     """
@@ -130,11 +130,11 @@ cdef class Program:
             )
 
         kernels.locate(&self.reads[0, 0], self.reads.shape[1], size, stride, offsets)
-        cdef bl_head head = bl_head(
+        cdef bl_cascade cascade = bl_cascade(
             offsets, &self.tables[0, 0], &self.thresholds[0], self.tables.shape[0]
         )
         cdef Py_ssize_t end = count + kernels.scan(
-            planes + stride + 1, &head, (rows - 1) * stride + columns,
+            planes + stride + 1, &cascade, (rows - 1) * stride + columns,
             &hits[1, count], &hits[3, count],
         )
 

@@ -1,20 +1,14 @@
-/* Cascades of trees on exact block sums. All instruction sets give identical results. */
-#ifndef BL_SUMS_H
-#define BL_SUMS_H
+/* The integral-image scan: cascades of trees on exact block sums. Its kernels work on 32-bit
+   lanes, so they have vector primitives, and source files, of their own. */
+#ifndef BL_INTEGRAL_H
+#define BL_INTEGRAL_H
 
 #include "kernels.h"
 
-#define BL_SUM_LANES 16 /* The most 32-bit values in a vector. */
+#define BL_INTEGRAL_LANES 16 /* The most 32-bit values in a vector. */
 #define BL_MOST_NODES 1024
 
-/* Unrolled first, these loops would no longer be seen as vectors. */
-#if defined(__GNUC__) && !defined(__clang__)
-#define EACH_LANE _Pragma("GCC unroll 1") for (int i = 0; i < LANES; i++)
-#else
-#define EACH_LANE for (int i = 0; i < LANES; i++)
-#endif
-
-/* Tables of running sums, which wrap. A row of a table has `step` runs of `stride` values, and
+/* Integral images, whose sums wrap. A row of a table has `step` runs of `stride` values, and
    holds x in run x % step, at x / step, so that neighbouring windows read neighbouring values. */
 enum { BL_SUMS, BL_SQUARES, BL_TILTED, BL_DIAGONALS };
 
@@ -53,9 +47,9 @@ typedef struct {
     int skips;        /* Whether the window after one that fails the first stage is left out. */
 } bl_trees;
 
-typedef struct {
+typedef struct bl_integral_kernels {
     /* Fills the first `lanes` values of each run, in rows 0 to height. Pixels have the same step.
-       Lanes and the stride are multiples of BL_SUM_LANES. */
+       Lanes and the stride are multiples of BL_INTEGRAL_LANES. */
     void (*integrate)(const bl_phases *pixels, ptrdiff_t lanes, ptrdiff_t height,
                       const bl_tables *tables);
     /* Runs `count` windows of the row that starts at tables->first, and returns how many pass.
@@ -63,9 +57,6 @@ typedef struct {
        is set for the one after the last. */
     ptrdiff_t (*scan_row)(const bl_tables *tables, const bl_trees *trees, ptrdiff_t count,
                           uint8_t *skip, int32_t *hit_lanes, double *hit_scores);
-} bl_sum_kernels;
-
-/* The kernels that go with an instruction set, by its name. */
-const bl_sum_kernels *bl_sum_kernels_for(const char *name);
+} bl_integral_kernels;
 
 #endif

@@ -1,4 +1,4 @@
-"""Turns stages whose plugins describe them as trees on block sums into the kernel's records."""
+"""Packs stages of trees into the records that the integral-image scan reads."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,15 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from boostlocal.core.arrays import Array, Size
-from boostlocal.core.blocks import Channel, check_comparisons, corners_of
-from boostlocal.core.maps import GRID
-from boostlocal.core.sums import NODE, STAGE, Kind, Table
+from boostlocal.core.blocks import check_comparisons, corners_of
+from boostlocal.core.integral import NODE, STAGE, Kind, Table
 from boostlocal.model import Stage
-from boostlocal.plugin import ComparisonFeatureType, Feature, Weak
+from boostlocal.plugin import Feature
 from boostlocal.plugin.sums import (
-    RectangleFeatureType,
     Splits,
-    TreeLearner,
     check_links,
     check_rectangles,
     rectangle_corners,
@@ -25,7 +22,10 @@ _GRID_CORNERS = np.array([(x, y) for y in range(4) for x in range(4)])
 
 
 class Trees(NamedTuple):
-    """Records for the kernel, whose offsets are still 16 (x, y) `corners` in one of `tables`."""
+    """Stages and nodes as in simd/integral.h, but without offsets, which depend on the step.
+
+    Each node reads 16 (x, y) `corners` of the integral image that `tables` names for it.
+    """
 
     stages: Array
     nodes: Array
@@ -39,21 +39,17 @@ class Trees(NamedTuple):
         return Table.SUMS if (self.nodes["kind"] == Kind.GRID).all() else Table.SQUARES
 
 
-def leading_trees(stages: Sequence[Stage], window: Size) -> Trees | None:
-    """As many leading stages as the kernel can run, or None if that is none."""
+def pack_trees(stages: Sequence[Stage], weaks: Sequence[Splits], window: Size) -> Trees:
+    """The records of `stages`, whose weak classifiers are `weaks`."""
     ends: list[tuple[float, int, bool]] = []
     rows: list[tuple[object, ...]] = []
     features: list[Feature] = []
+    remaining = iter(weaks)
     for stage in stages:
-        described = [(weak, splits) for weak in stage.weaks if (splits := _splits_of(weak))]
-        if len(described) < len(stage.weaks):
-            break
-        for weak, splits in described:
+        for weak, splits in zip(stage.weaks, remaining, strict=False):
             rows += _rows_of(splits)
             features += [weak.features[index] for index in reversed(splits.features)]
         ends.append((stage.threshold, len(rows), stage.carry))
-    if not rows:
-        return None
     trees = Trees(
         np.array(ends, STAGE),
         np.zeros(len(rows), NODE),
@@ -66,21 +62,6 @@ def leading_trees(stages: Sequence[Stage], window: Size) -> Trees | None:
     _add_rectangles(trees, features, window)
     _add_grids(trees, features, window)
     return trees
-
-
-def _splits_of(weak: Weak) -> Splits | None:
-    if not isinstance(weak.learner, TreeLearner) or not all(map(_is_on_sums, weak.features)):
-        return None
-    return weak.learner.splits(weak)
-
-
-def _is_on_sums(feature: Feature) -> bool:
-    """Whether it is made of rectangles, or compares the exact sums of a tight grid in grey."""
-    kind, row = feature.type, feature.parameters
-    if isinstance(kind, ComparisonFeatureType) and kind.exact and row[0] == Channel.GREY:
-        corners = corners_of(row[None])[0]
-        return np.array_equal(corners, corners[0] + GRID * row[1:3])
-    return isinstance(kind, RectangleFeatureType)
 
 
 def _rows_of(splits: Splits) -> Sequence[tuple[object, ...]]:

@@ -1,4 +1,4 @@
-"""The records and the tables of running sums that simd/sums.h defines, as Python sees them."""
+"""The records and the tables that simd/integral.h defines, as Python sees them."""
 
 from enum import IntEnum
 from typing import NamedTuple

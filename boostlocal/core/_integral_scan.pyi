@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
 from boostlocal.core.arrays import Array, Bytes, Floats
-from boostlocal.core.sums import Layout
+from boostlocal.core.integral import Layout
 
 class Program:
     def __init__(

@@ -1,53 +1,25 @@
-# distutils: sources = boostlocal/core/simd/sums_dispatch.c boostlocal/core/simd/sums_portable.c boostlocal/core/simd/sums_avx2.c boostlocal/core/simd/sums_avx512.c boostlocal/core/simd/sums_neon.c
-"""The scan on exact block sums: resize a tile, integrate it, run trees on each row of windows."""
+"""The integral-image scan: resize a tile, integrate it, run trees on each row of windows."""
 
 from libc.stdint cimport int32_t, uint8_t, uint32_t
 
 from boostlocal.core._simd cimport (
+    BL_INTEGRAL_LANES,
     BL_WIDEST_REGION,
     BL_WIDEST_VECTOR,
     active,
     bl_image,
     bl_kernels,
+    bl_node,
     bl_phases,
     bl_region,
+    bl_stage,
+    bl_tables,
+    bl_trees,
 )
 
 
-cdef extern from "simd/sums.h" nogil:
-    enum:
-        BL_SUM_LANES
-
-    ctypedef struct bl_tables:
-        uint32_t *first
-        Py_ssize_t count, step, stride, size
-
-    ctypedef struct bl_node:
-        pass
-
-    ctypedef struct bl_stage:
-        pass
-
-    ctypedef struct bl_trees:
-        const bl_node *nodes
-        const bl_stage *stages
-        Py_ssize_t stage_count
-        int32_t inner[4]
-        double inner_area
-        float factors[2]
-        int skips
-
-    ctypedef struct bl_sum_kernels:
-        void integrate(const bl_phases *, Py_ssize_t, Py_ssize_t, const bl_tables *) noexcept nogil
-        Py_ssize_t scan_row(
-            const bl_tables *, const bl_trees *, Py_ssize_t, uint8_t *, int32_t *, double *
-        ) noexcept nogil
-
-    const bl_sum_kernels *bl_sum_kernels_for(const char *name)
-
-
 cdef class Program:
-    """Trees compiled for one layout of the tables; see sums.h, and `Layout` in sums.py.
+    """Trees compiled for one layout of the tables; see integral.h, and `Layout` in integral.py.
 
     nodes, stages  the bytes of bl_node and bl_stage records
     inner          the offsets of the corners of the window less its border
@@ -99,7 +71,6 @@ cdef class Program:
         The rows of corners get their x and y.
         """
         cdef const bl_kernels *kernels = active()
-        cdef const bl_sum_kernels *sums = bl_sum_kernels_for(kernels.name)
         cdef Py_ssize_t step = self.tables.step, stride = self.tables.stride, rows = tile[4]
         if (
             rows > self.rows
@@ -126,11 +97,11 @@ cdef class Program:
                 columns = min(tile[3] - done, self.columns)
                 region.x, region.width = tile[1] + done * step, (columns - 1) * step + self.width
                 kernels.resample(&image, &region, &pixels)
-                lanes = (region.width // step // BL_SUM_LANES + 1) * BL_SUM_LANES
-                sums.integrate(&pixels, lanes, region.height, &tables)
+                lanes = (region.width // step // BL_INTEGRAL_LANES + 1) * BL_INTEGRAL_LANES
+                kernels.integral.integrate(&pixels, lanes, region.height, &tables)
                 for row in range(rows):
                     line.first = tables.first + row * step * step * stride
-                    end = count + sums.scan_row(
+                    end = count + kernels.integral.scan_row(
                         &line, &self.trees, columns, &skips[row], &corners[0, count], &scores[count]
                     )
                     for i in range(count, end):

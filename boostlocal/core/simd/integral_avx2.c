@@ -1,5 +1,5 @@
-/* The thin layer for block sums on AVX2. */
-#include "sums.h"
+/* Vector primitives for the integral-image scan on AVX2. */
+#include "integral.h"
 
 #ifdef BL_X86
 #include <immintrin.h>
@@ -12,7 +12,7 @@
 #pragma GCC target("avx2")
 #endif
 
-#define KERNELS bl_sums_avx2
+#define INTEGRAL_KERNELS bl_integral_avx2
 #define LANES 8
 
 typedef __m256i ints;
@@ -93,7 +93,7 @@ static inline void read_totals(totals scores, double *to)
     _mm256_storeu_pd(to + 4, scores.high);
 }
 
-#include "sums_generic.h"
+#include "integral_generic.h"
 
 #ifdef __clang__
 #pragma clang attribute pop

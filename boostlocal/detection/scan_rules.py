@@ -6,24 +6,32 @@ import numpy as np
 
 from boostlocal.core.arrays import Floats, Size
 from boostlocal.core.boxes import box_voting
-from boostlocal.detection.head import Head, means_head
+from boostlocal.detection.block_mean_scan import BlockMeanScan
+from boostlocal.detection.fused_stages import FusedStages
+from boostlocal.detection.fusion import fused_prefix
+from boostlocal.detection.integral_scan import IntegralScan
+from boostlocal.detection.integral_trees import pack_trees
 from boostlocal.detection.pyramid import Hits, Level, Plan, levels_for
-from boostlocal.detection.sums_head import sums_head
 from boostlocal.model import Cascade, Scan
 
-_SAME_OBJECT = 0.45
+_SAME_OBJECT_IOU = 0.45
 _LEAST_EVIDENCE = 0.01
 
 
-class Style:
-    """What `Scan.style` names. Another style overrides some of these."""
+class ScanRules:
+    """The default rules. `Scan.style` names these, or a subclass that overrides some."""
 
-    # Whether a detection hides weaker ones that overlap it, after merging.
+    # Whether non-maximum suppression follows the merging.
     suppresses = True
 
-    def head(self, cascade: Cascade, scan: Scan) -> Head:
-        head = means_head(cascade, scan.step)
-        return head if head.length else sums_head(cascade, [scan.step])
+    def fuse(self, cascade: Cascade, scan: Scan) -> FusedStages:
+        stages, tables, trees = fused_prefix(cascade.stages)
+        window = cascade.window
+        if tables:
+            return BlockMeanScan(stages, tables, window, scan.step)
+        if trees:
+            return IntegralScan(pack_trees(stages, trees, window), window, [scan.step])
+        return FusedStages()
 
     def levels(
         self,
@@ -46,7 +54,7 @@ class Style:
     ) -> tuple[Floats, Floats]:
         """One box and score for each group of windows, which come best first."""
         evidence = np.maximum(scores - cascade.floor, _LEAST_EVIDENCE) ** 2
-        boxes, totals = box_voting(xyxy, evidence, _SAME_OBJECT)
+        boxes, totals = box_voting(xyxy, evidence, _SAME_OBJECT_IOU)
         # A finer scan puts more windows on an object, which should not raise its score.
-        room_for_each = scan.step**2 * math.log(scan.scale_factor)
-        return boxes, cascade.weight * np.sqrt(totals * room_for_each)
+        volume_per_window = scan.step**2 * math.log(scan.scale_factor)
+        return boxes, cascade.weight * np.sqrt(totals * volume_per_window)

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from opencv.cascade_files import random_cascade, texture
 
-from boostlocal.detection.head import NoHead
+from boostlocal.detection.fused_stages import FusedStages, scan_buffers
+from boostlocal.detection.plugin_stages import PluginStages
 from boostlocal.detection.pyramid import Level, Plan
-from boostlocal.detection.sums_head import sums_head
-from boostlocal.detection.tail import Tail
+from boostlocal.detection.scanner import Scanner
+from boostlocal.model import Scan
 from boostlocal.opencv.reader import read_model
 from boostlocal.plugin import Feature, FeatureType, Learner, Weak, find
 
@@ -16,17 +17,20 @@ def cascade_of(rng, kind):
     return read_model(random_cascade(rng, kind, (13, 10), 4).encode()).cascades[0]
 
 
-def assert_head_agrees_with_plugins(cascade, step, length):
+def assert_kernel_agrees_with_plugins(cascade, step, length):
     """The plugins' own NumPy evaluation is the reference, on a level that overhangs the image."""
     octaves = [texture(np.random.default_rng(0), 420, 220)[None]]
     level = Level(0, 1.2, 1.2, 1.2, step, -5, -3, 350 // step, 180 // step)
     results = []
-    for head in (sums_head(cascade, [step]), NoHead()):
-        plan = Plan.tiled([level], head.tile_shape)
-        hits = head.scan(octaves, plan, plan.tiles)
-        hits = Tail(cascade, head.length).finish(octaves, plan, hits)
+    kernel = Scanner(cascade, Scan(step=step)).fused
+    with scan_buffers(1 << 22, 1) as (workspace, _):  # As another scan may have left it.
+        workspace[:] = np.frombuffer(np.random.default_rng(1).bytes(len(workspace)), np.uint8)
+    for fused in (kernel, FusedStages()):
+        plan = Plan.tiled([level], fused.tile_shape)
+        hits = fused.scan(octaves, plan, plan.tiles)
+        hits = PluginStages(cascade, fused.length).finish(octaves, plan, hits)
         results.append(np.array(hits.take(np.lexsort((hits.x, hits.y)))))
-    assert sums_head(cascade, [step]).length == length
+    assert kernel.length == length
     assert results[0].size
     assert np.array_equal(*results)
 
@@ -36,10 +40,10 @@ def test_mixed_and_carried_stages_score_as_their_plugins_do(step, instruction_se
     rng = np.random.default_rng(step)
     haar, lbp = cascade_of(rng, "HAAR"), cascade_of(rng, "LBP")
     stages = [replace(stage, carry=True) for stage in (lbp.stages[0], *haar.stages)]
-    assert_head_agrees_with_plugins(replace(haar, stages=(*stages, lbp.stages[1])), step, 6)
+    assert_kernel_agrees_with_plugins(replace(haar, stages=(*stages, lbp.stages[1])), step, 6)
 
 
-def test_the_head_ends_before_a_stage_that_it_cannot_run():
+def test_fusion_ends_before_a_stage_that_the_kernel_cannot_run():
     cascade = cascade_of(np.random.default_rng(0), "LBP")
     scattered = Feature(find(FeatureType, "blb-exact"), np.int32([0, 2, 2, *range(9), *range(9)]))
     state = {
@@ -49,4 +53,4 @@ def test_the_head_ends_before_a_stage_that_it_cannot_run():
     }
     other = replace(cascade.stages[0], weaks=(Weak(find(Learner, "tree"), (scattered,), state),))
     stages = (*cascade.stages[:2], other, *cascade.stages[2:])
-    assert_head_agrees_with_plugins(replace(cascade, stages=stages), 2, 2)
+    assert_kernel_agrees_with_plugins(replace(cascade, stages=stages), 2, 2)

@@ -1,12 +1,12 @@
-/* The thin layer for block sums on 64-bit Arm. */
-#include "sums.h"
+/* Vector primitives for the integral-image scan on 64-bit Arm. */
+#include "integral.h"
 
 #ifdef BL_ARM
 #include <arm_neon.h>
 #include <math.h>
 #include <string.h>
 
-#define KERNELS bl_sums_neon
+#define INTEGRAL_KERNELS bl_integral_neon
 #define LANES 4
 
 typedef uint32x4_t ints;
@@ -94,5 +94,5 @@ static inline void read_totals(totals scores, double *to)
     vst1q_f64(to + 2, scores.high);
 }
 
-#include "sums_generic.h"
+#include "integral_generic.h"
 #endif

@@ -1,4 +1,4 @@
-"""Cuts the pixels around some windows out of a pyramid, so that planes cover little else."""
+"""Batches windows for plugins. Only pixels near a window are cut out, as planes are costly."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -11,20 +11,20 @@ from boostlocal.detection.pyramid import Hits, Plan
 from boostlocal.plugin import Images, Windows
 
 _PIXELS_AT_ONCE = 1 << 20  # Planes take up to some hundred bytes a pixel.
-_SHEET_CELL = 512
+_MOSAIC_CELL = 512
 _STACK_CELLS = (1, 8, 32)
-_CROWDED = 8  # Windows on each pixel of a sheet, above which no stack is likely to be smaller.
+_CROWDED = 8  # With more windows than this on each pixel, a stack is rarely smaller than a mosaic.
 
 
-def cover(
+def window_batches(
     octaves: Sequence[Bytes], plan: Plan, hits: Hits, window: Size, halo: int
 ) -> Iterator[tuple[Array, Windows]]:
     """Batches of the windows, each with their rows in `hits`. Each window has its halo."""
     outer = (window[0] + 2 * halo, window[1] + 2 * halo)
-    best: _Sheets | _Stack = _Sheets(hits, outer)
+    best: _Mosaics | _Stack = _Mosaics(hits, outer)
     if _CROWDED * best.area > len(hits.x) * math.prod(outer):
         stacks = (_Stack(hits, outer, side) for side in _STACK_CELLS)
-        best = min([best, *stacks], key=lambda way: way.area)
+        best = min([best, *stacks], key=lambda layout: layout.area)
     for rows, stack, index, x, y in best.cut(octaves, plan, halo):
         yield rows, Windows(Images(stack), index, x + halo, y + halo, window)
 
@@ -48,7 +48,7 @@ def _resampled(
 
 
 class _Cells:
-    """The windows by cell of a square grid: cell i has rows[bounds[i] : bounds[i + 1]]."""
+    """Windows grouped by the cells of a square grid. Cell i has rows[bounds[i] : bounds[i + 1]]."""
 
     def __init__(self, hits: Hits, x: Array, y: Array) -> None:
         keys = (hits.level.astype(np.int64) << 46) + y.astype(np.int64) * (1 << 23) + x
@@ -81,37 +81,37 @@ class _Stack(_Cells):
             yield self.rows[own], stack, index, hits.x[own] % side, hits.y[own] % side
 
 
-class _Sheets(_Cells):
-    """The bounding box of each large cell's windows, laid in rows on one image. It suits crowds."""
+class _Mosaics(_Cells):
+    """Images on which each cell's bounding box is packed in rows. They suit dense windows."""
 
     def __init__(self, hits: Hits, outer: Size) -> None:
         super().__init__(
-            hits, (hits.x - hits.x.min()) // _SHEET_CELL, (hits.y - hits.y.min()) // _SHEET_CELL
+            hits, (hits.x - hits.x.min()) // _MOSAIC_CELL, (hits.y - hits.y.min()) // _MOSAIC_CELL
         )
         positions, starts = np.column_stack([self.hits.x, self.hits.y]), self.bounds[:-1]
         self._corners = np.minimum.reduceat(positions, starts)
         self._sizes = np.maximum.reduceat(positions, starts) - self._corners + outer
         self._width = int(self._sizes[:, 0].max())
         self._places = np.empty_like(self._sizes)
-        self._sheets: list[tuple[int, int, int]] = []  # First cell, cell after the last, height.
+        self._mosaics: list[tuple[int, int, int]] = []  # First cell, cell after the last, height.
         first = x = y = bottom = 0
         for cell, (width, height) in enumerate(self._sizes.tolist()):
             if x + width > self._width:
                 x, y = 0, bottom
                 if (y + height) * self._width > _PIXELS_AT_ONCE:
-                    self._sheets.append((first, cell, bottom))
+                    self._mosaics.append((first, cell, bottom))
                     first, y, bottom = cell, 0, 0
             self._places[cell] = x, y
             x, bottom = x + width, max(bottom, y + height)
-        self._sheets.append((first, len(self._sizes), bottom))
-        self.area = self._width * sum(height for _, _, height in self._sheets)
+        self._mosaics.append((first, len(self._sizes), bottom))
+        self.area = self._width * sum(height for _, _, height in self._mosaics)
 
     def cut(self, octaves: Sequence[Bytes], plan: Plan, halo: int) -> Iterator[tuple[Array, ...]]:
-        for start, stop, bottom in self._sheets:
-            sheet = np.zeros((1, len(octaves[0]), bottom, self._width), np.uint8)
+        for start, stop, bottom in self._mosaics:
+            mosaic = np.zeros((1, len(octaves[0]), bottom, self._width), np.uint8)
             for cell in range(start, stop):
                 (x, y), (width, height) = self._places[cell].tolist(), self._sizes[cell].tolist()
-                sheet[:, :, y : y + height, x : x + width] = _resampled(
+                mosaic[:, :, y : y + height, x : x + width] = _resampled(
                     octaves,
                     plan,
                     self.levels[cell],
@@ -122,7 +122,7 @@ class _Sheets(_Cells):
             right, down = (self._places - self._corners)[start + index].T
             yield (
                 self.rows[own],
-                sheet,
+                mosaic,
                 0 * index,
                 self.hits.x[own] + right,
                 self.hits.y[own] + down,

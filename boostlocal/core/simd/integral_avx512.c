@@ -1,5 +1,5 @@
-/* The thin layer for block sums on AVX-512. */
-#include "sums.h"
+/* Vector primitives for the integral-image scan on AVX-512. */
+#include "integral.h"
 
 #ifdef BL_X86
 #include <immintrin.h>
@@ -12,7 +12,7 @@
 #pragma GCC target("avx512f")
 #endif
 
-#define KERNELS bl_sums_avx512
+#define INTEGRAL_KERNELS bl_integral_avx512
 #define LANES 16
 
 typedef __m512i ints;
@@ -96,7 +96,7 @@ static inline void read_totals(totals scores, double *to)
     _mm512_storeu_pd(to + 8, scores.high);
 }
 
-#include "sums_generic.h"
+#include "integral_generic.h"
 
 #ifdef __clang__
 #pragma clang attribute pop

@@ -6,26 +6,29 @@ import numpy as np
 
 from boostlocal.core.arrays import Array, Floats, Size
 from boostlocal.detection import groups
-from boostlocal.detection.head import Head
+from boostlocal.detection.fused_stages import FusedStages
+from boostlocal.detection.fusion import fused_prefix
+from boostlocal.detection.integral_scan import IntegralScan
+from boostlocal.detection.integral_trees import pack_trees
 from boostlocal.detection.pyramid import Hits, Level, Plan
-from boostlocal.detection.style import Style
-from boostlocal.detection.sums_head import sums_head
+from boostlocal.detection.scan_rules import ScanRules
 from boostlocal.model import Cascade, Scan
 
 _LEAST_DEVIATION = 10
 _COLUMNS_FOR_A_BAND = 32
 
 
-class OpenCVStyle(Style):
+class OpenCVRules(ScanRules):
     """The scan of detectMultiScale. A detection's score is its number of windows."""
 
     suppresses = False
 
-    def head(self, cascade: Cascade, scan: Scan) -> Head:
-        head = sums_head(cascade, _steps(scan.step), _LEAST_DEVIATION, skips=True)
-        if not head.length:
+    def fuse(self, cascade: Cascade, scan: Scan) -> FusedStages:
+        stages, _, trees = fused_prefix(cascade.stages)
+        if not trees:
             raise ValueError("the scan style 'opencv' needs a first stage of trees on block sums")
-        return head
+        packed = pack_trees(stages, trees, cascade.window)
+        return IntegralScan(packed, cascade.window, _steps(scan.step), _LEAST_DEVIATION, skips=True)
 
     def levels(
         self,
@@ -48,8 +51,8 @@ class OpenCVStyle(Style):
     def merge(
         self, cascade: Cascade, scan: Scan, xyxy: Floats, scores: Floats
     ) -> tuple[Floats, Floats]:
-        # Only a cluster of over 3 can hide one of 3 or more, so a threshold of n + 1 on these
-        # scores leaves what minNeighbors = n does, for any n from 1 up.
+        # A threshold of n + 1 on these counts gives the boxes of minNeighbors = n, for any n >= 1.
+        # It may be applied afterwards, as a group that it drops never hides one that it keeps.
         xywh = np.hstack([xyxy[:, :2], xyxy[:, 2:] - xyxy[:, :2]])
         xywh, counts, _ = groups.without_nested(groups.cluster(xywh, scores), fewest=2)
         corners = np.hstack([xywh[:, :2], xywh[:, :2] + xywh[:, 2:]], dtype=np.float64)

@@ -1,4 +1,4 @@
-/* Tables of running sums: of pixels, of their squares, and of tilted triangles. */
+/* Integral images: of pixels, of their squares, and of tilted triangles. */
 
 static inline ints values_at(const uint8_t *pixels, int squared)
 {

@@ -91,8 +91,9 @@ static inline floats contrast_factors(const uint32_t *at, const uint32_t *square
     return choose_below(load_floats(factors), splat_float(2), load_floats(factors), splat_float(0));
 }
 
-/* Which lanes are left out, given those that would fail; bit LANES is the next vector's first.
-   In each run of failures, the first, third, fifth and so on are tried, and hide the next. */
+/* OpenCV skips the window after one that fails the first stage. So in a run of failing lanes, the
+   first, third and so on are tried, and each hides the next. Returns the hidden lanes; bit LANES
+   stands for the next vector's first. */
 static inline uint32_t left_out(uint32_t failing, uint32_t first)
 {
     const uint32_t even = 0x55555555;

@@ -1,10 +1,10 @@
-/* The thin layer for block sums in plain C: short loops that a compiler can map to vectors. */
+/* Vector primitives for the integral-image scan in plain C, which a compiler can vectorise. */
 #include <math.h>
 #include <string.h>
 
-#include "sums.h"
+#include "integral.h"
 
-#define KERNELS bl_sums_portable
+#define INTEGRAL_KERNELS bl_integral_portable
 #define LANES 4
 
 typedef struct {
@@ -92,4 +92,4 @@ static inline uint32_t reaching(totals scores, double threshold)
 
 static inline void read_totals(totals scores, double *to) { memcpy(to, &scores, sizeof scores); }
 
-#include "sums_generic.h"
+#include "integral_generic.h"
