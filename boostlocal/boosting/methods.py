@@ -79,6 +79,14 @@ class Method:
                     f"use one of at least {width}x{height}"
                 )
 
+    def check_colour(self, colour: bool) -> None:
+        for kind in self.feature_types:
+            if kind.needs_colour and not colour:
+                raise ValueError(
+                    f"{kind} needs colour, but this training is in grey; "
+                    "use colour images and do not turn `colour` off, or leave the feature out"
+                )
+
     def _check_mapping(self) -> None:
         if not self.feature_types:
             raise ValueError("name at least one feature; `boostlocal plugins` lists them")

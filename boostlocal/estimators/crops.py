@@ -39,6 +39,7 @@ class CropFormat(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         method.check_window((int(width), int(height)))
         if colour is None:
             colour = all(read_pixels(crop).ndim == 3 for crop in crops)
+        method.check_colour(colour)
         return cls(size, (int(width), int(height)), colour)
 
     def cut(self, crops: Sequence[ImageLike], halo: int, first: int = 0) -> Bytes:

@@ -10,7 +10,8 @@ import numpy as np
 from boostlocal.core.arrays import Array, Size
 from boostlocal.core.blocks import check_comparisons
 from boostlocal.io.container import Packer, Slot, Unpacker
-from boostlocal.plugin import Feature, FeatureType, Learner, Mapping, Plugin, Weak, find
+from boostlocal.plugin import Feature, FeatureType, Learner, Mapping, Weak, find
+from boostlocal.plugin.base import Plugin
 
 MOST_WEAKS = 100_000
 _DEEPEST_NESTING = 8

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from boostlocal.core.arrays import Array, Bytes, Floats, Size
 from boostlocal.core.blocks import Channel
-from boostlocal.plugin.base import Plugin, PluginError, Response
+from boostlocal.plugin.base import PluginError, Response
 from boostlocal.plugin.boosters import Booster, Problem, Targets
 from boostlocal.plugin.comparisons import ComparisonFeatureType
 from boostlocal.plugin.criteria import Criterion, Evidence
@@ -18,8 +18,6 @@ from boostlocal.plugin.learners import (
     Round,
     State,
     Weak,
-    as_bins,
-    bin_scores,
     check_state,
     evaluator_of,
     only_feature,
@@ -30,9 +28,9 @@ from boostlocal.plugin.native import NativeFeatureType
 from boostlocal.plugin.outlines import Contour, Outlining
 from boostlocal.plugin.parameters import check_regions, check_rows, random_regions
 from boostlocal.plugin.planes import GREY, BlockMeans, Images, Integral, Plane
-from boostlocal.plugin.registry import every, find, register, unregister
+from boostlocal.plugin.registry import find, register, unregister
 from boostlocal.plugin.stacks import Stack
-from boostlocal.plugin.sums import RectangleFeatureType, Splits, TreeLearner
+from boostlocal.plugin.sums import RectangleFeatureType
 
 __all__ = [
     "GREY",
@@ -60,7 +58,6 @@ __all__ = [
     "NativeFeatureType",
     "Outlining",
     "Plane",
-    "Plugin",
     "PluginError",
     "Problem",
     "RectangleFeatureType",
@@ -68,20 +65,15 @@ __all__ = [
     "Response",
     "Round",
     "Size",
-    "Splits",
     "Stack",
     "State",
     "Targets",
-    "TreeLearner",
     "Weak",
     "Windows",
-    "as_bins",
-    "bin_scores",
     "check_regions",
     "check_rows",
     "check_state",
     "evaluator_of",
-    "every",
     "find",
     "get_cython_include",
     "get_include",

@@ -1,5 +1,12 @@
 """The conformance kit. In a test of yours, call `check(plugin)` for each plugin that you offer."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache, partial
+from itertools import product
+from typing import Any
+
 import numpy as np
 from PIL import Image, ImageDraw
 
@@ -10,18 +17,25 @@ from boostlocal.plugin.base import Plugin, Response
 from boostlocal.plugin.boosters import Booster, Problem
 from boostlocal.plugin.criteria import Criterion, Evidence
 from boostlocal.plugin.features import Context, Feature, FeatureType, Windows
-from boostlocal.plugin.learners import TABLE_UNIT, Learner, evaluator_of
+from boostlocal.plugin.learners import TABLE_UNIT, Learner, Weak, evaluator_of
 from boostlocal.plugin.mappings import Mapping
 from boostlocal.plugin.planes import Images
 from boostlocal.plugin.probes import PROBES, Comparing
 
 _COUNT = 120
+_MOST_COLUMNS = 64  # Of a feature's parameters, how many are varied.
+_SURROUND = 8  # Pixels around a window's halo, so that a stray read still lands in the image.
 
 
 def check(plugin: Plugin) -> None:
     """Raise AssertionError, naming the broken promise, unless the plugin keeps its contract."""
-    registry.Registry().add(plugin, "the conformance kit")
+    registry.key_of(plugin)
     _require(plugin, bool(plugin.summary), "have a docstring or a summary")
+    with _promising(plugin, "run on ordinary input"):
+        _check_by_kind(plugin)
+
+
+def _check_by_kind(plugin: Plugin) -> None:
     if isinstance(plugin, FeatureType):
         width, height = plugin.smallest_window
         for window in ((width, height), (width + 21, height + 12), (width + 6, height + 37)):
@@ -37,9 +51,33 @@ def check(plugin: Plugin) -> None:
         _check_booster(plugin)
 
 
+class BrokenPromise(AssertionError):
+    """A plugin does not keep its contract."""
+
+
 def _require(plugin: Plugin, holds: object, promise: str) -> None:
     if not holds:
-        raise AssertionError(f"{plugin} must {promise}")
+        raise BrokenPromise(f"{plugin} must {promise}")
+
+
+@contextmanager
+def _promising(plugin: Plugin, promise: str) -> Iterator[None]:
+    """Report any error in the plugin's code as a breach of this promise."""
+    try:
+        yield
+    except BrokenPromise:
+        raise
+    except Exception as error:
+        raise BrokenPromise(f"{plugin} must {promise}, but got {error!r}") from error
+
+
+def _accepts(plugin: FeatureType | Learner | Mapping, *arguments: Any) -> bool:
+    with _promising(plugin, "refuse bad input in `validate` with a ValueError"):
+        try:
+            plugin.validate(*arguments)
+        except ValueError:
+            return False
+    return True
 
 
 def _crops(window: Size, margin: int) -> tuple[Bytes, Array]:
@@ -68,28 +106,33 @@ def _problem(labels: Array, booster: Booster | None = None) -> Problem:
 def _check_feature_type(kind: FeatureType, window: Size) -> None:
     crops, _ = _crops(window, kind.halo)
     context = _context(crops, kind.halo)
-    rows = kind.propose(context, 24)
+    with _promising(kind, f"propose rows in a window of {window}"):
+        rows = kind.propose(context, 24)
     _require(kind, rows.ndim == 2 and len(rows), f"propose rows in a window of {window}")
     _require(kind, rows.dtype in (np.int32, np.float32), "propose int32 or float32")
     again = kind.propose(_context(crops, kind.halo), 24)
     _require(kind, np.array_equal(rows, again), "take its randomness from context.rng alone")
     corner = Context(window, (window[0] - 2, 0, 2, 2), context.rng, True, context.positives)
-    squeezed = kind.propose(corner, 4)
-    _require(kind, len(squeezed), "propose its smallest features near a region that is too small")
+    promise = "propose its smallest features near a region that is too small"
+    with _promising(kind, promise):
+        squeezed = kind.propose(corner, 4)
+    _require(kind, len(squeezed), promise)
     rows = np.concatenate([rows, squeezed, kind.neighbours(rows[0], context, 8)])
-    kind.validate(rows, window)
+    with _promising(kind, f"accept in `validate` what it proposes in a window of {window}"):
+        kind.validate(rows, window)
     for name, values in (("cost", kind.cost(rows)), ("diversity", kind.diversity(rows))):
         _require(kind, values.shape == (len(rows),) and (values >= 0).all(), f"give each a {name}")
     planes = {plane for row in rows for plane in kind.planes(row)}
     _require(kind, all(plane.halo <= kind.halo for plane in planes), "declare its planes' halo")
-    grey = kind.propose(_context(crops, kind.halo, colour=False), 24)
-    in_colour = any(plane.colour for row in grey for plane in kind.planes(row))
-    _require(kind, not in_colour, "read chroma only if context.colour")
-    _check_responses(kind, rows, crops)
+    with _promising(kind, "respond to the features that it proposes"):
+        _check_responses(kind, rows, crops)
+    _check_colour(kind, rows, crops)
+    _check_bounds(kind, rows, window)
     _check_refusals(kind, rows, crops)
     picture = Image.new("RGB", (8 * window[0], 8 * window[1]))
-    for row in rows:
-        kind.draw(row, ImageDraw.Draw(picture), 8)
+    with _promising(kind, "draw its features"):
+        for row in rows:
+            kind.draw(row, ImageDraw.Draw(picture), 8)
     _require(kind, picture.getbbox(), "draw its features")
 
 
@@ -117,24 +160,75 @@ def _check_responses(kind: FeatureType, rows: Array, crops: Bytes) -> None:
         _require(kind, same, "give exactly the same response wherever the window lies")
 
 
+def _check_colour(kind: FeatureType, rows: Array, crops: Bytes) -> None:
+    if not kind.needs_colour:
+        grey = kind.propose(_context(crops, kind.halo, colour=False), 24)
+        promise = "read chroma only if context.colour, or list the plane in `fixed_planes`"
+        _require(kind, not any(map(kind.reads_colour, grey)), promise)
+    plain = rows[[not kind.reads_colour(row) for row in rows]]
+    if len(plain):
+        promise = "declare in its planes that it reads colour"
+        with _promising(kind, promise):
+            in_colour, in_grey = (
+                Windows.of_crops(crops[:16, :channels], kind.halo).responses(kind, plain)
+                for channels in (3, 1)
+            )
+        _require(kind, np.array_equal(in_colour, in_grey), promise)
+
+
+def _check_bounds(kind: FeatureType, rows: Array, window: Size) -> None:
+    """The furthest features that `validate` accepts must not see what surrounds the window."""
+    surrounded = cache(partial(_surrounded, window))
+    for row in _furthest_accepted(kind, rows[[0, -1]], window):
+        promise = (
+            "refuse in `validate` whatever reads beyond the window and its halo or cannot run; "
+            f"it accepts {row.tolist()} in a window of {window}"
+        )
+        with _promising(kind, promise):
+            halo = max((plane.halo for plane in kind.planes(row)), default=0)
+            first, *others = np.split(surrounded(halo).responses(kind, row[None])[0], 3)
+        _require(kind, all(np.array_equal(first, other) for other in others), promise)
+
+
+def _furthest_accepted(kind: FeatureType, rows: Array, window: Size) -> Iterator[Array]:
+    """Each row with one parameter moved as far down, or up, as `validate` allows."""
+    for row, column, sign in product(rows, range(min(rows.shape[1], _MOST_COLUMNS)), (-1, 1)):
+        move = (sign * (np.arange(len(row)) == column)).astype(row.dtype)
+        accepted, refused = 0, max(window) + 2
+        while refused - accepted > 1:
+            middle = (accepted + refused) // 2
+            if _accepts(kind, (row + middle * move)[None], window):
+                accepted = middle
+            else:
+                refused = middle
+        yield row + accepted * move
+
+
+def _surrounded(window: Size, halo: int) -> Windows:
+    """The same windows and halos three times: on black, on white, and on noise."""
+    rng, margin = np.random.default_rng(4), halo + _SURROUND
+    scenes = rng.integers(
+        0, 256, (3, 8, 3, window[1] + 2 * margin, window[0] + 2 * margin), np.uint8
+    )
+    scenes[0], scenes[1] = 0, 255
+    inner = scenes[..., _SURROUND:-_SURROUND, _SURROUND:-_SURROUND]
+    inner[:] = rng.integers(60, 200, inner.shape[1:])
+    return Windows.of_crops(np.concatenate(scenes), margin)
+
+
 def _check_refusals(kind: FeatureType, rows: Array, crops: Bytes) -> None:
     """Whatever `validate` lets through must work, since a model file can hold anything."""
     windows = Windows.of_crops(crops[:3], kind.halo)
-
-    def accepts(damaged: Array) -> bool:
-        try:
-            kind.validate(damaged, windows.size)
-        except ValueError:
-            return False
-        windows.responses(kind, damaged)
-        return True
-
-    _require(kind, not accepts(rows[:1, :0]), "refuse a row without parameters")
-    for column in range(min(rows.shape[1], 64)):
+    empty = _accepts(kind, rows[:1, :0], windows.size)
+    _require(kind, not empty, "refuse a row without parameters")
+    for column in range(min(rows.shape[1], _MOST_COLUMNS)):
         for value in (-(2**31), -1, 0, 1000, 2**31 - 1):
             damaged = rows[:1].copy()
             damaged[0, column] = value
-            accepts(damaged)
+            if _accepts(kind, damaged, windows.size):
+                promise = f"refuse in `validate` whatever cannot run; it accepts {damaged.tolist()}"
+                with _promising(kind, promise):
+                    windows.responses(kind, damaged)
 
 
 def _check_learner(learner: Learner, probe: FeatureType) -> None:
@@ -150,7 +244,8 @@ def _check_learner(learner: Learner, probe: FeatureType) -> None:
     weak, outputs = first.weak, first.outputs
     _require(learner, np.array_equal(outputs, second.outputs), "fit alike at any thread count")
     for part in weak.walk():
-        part.learner.validate(part)
+        with _promising(learner, "accept in `validate` what it has fitted"):
+            part.learner.validate(part)
         arrays = all(
             isinstance(a, np.ndarray) and a.dtype.kind in "iuf" for a in part.state.values()
         )
@@ -160,16 +255,26 @@ def _check_learner(learner: Learner, probe: FeatureType) -> None:
     scanned = evaluator_of([weak, weak])(Windows.of_crops(crops[7:90:9], probe.halo))
     same = (scanned == np.float32(outputs[7:90:9])).all()
     _require(learner, same, "give exactly the same output in any batch")
-    weak.evaluate(Windows.of_crops(np.zeros_like(crops[:2]), probe.halo))
+    flat = np.zeros_like(crops[:2])
+    varied = Windows.of_crops(np.concatenate([crops, flat, flat + 255]), probe.halo)
+    with _promising(learner, "predict for responses that it was not fitted to"):
+        weak.evaluate(varied)
+    _check_short_states(weak, varied)
     table = learner.table(weak)
     if table is not None and isinstance(probe, Comparing):
         fused = table[samples.respond(weak.features[0])] * TABLE_UNIT
         _require(learner, np.array_equal(fused, outputs), "predict what its table says")
-    try:
-        learner.validate(type(weak)(learner))
-    except ValueError:
-        return
-    _require(learner, False, "refuse an empty weak classifier")
+    _require(learner, not _accepts(learner, Weak(learner)), "refuse an empty weak classifier")
+
+
+def _check_short_states(weak: Weak, windows: Windows) -> None:
+    for name, array in weak.state.items():
+        for axis in np.flatnonzero(array.shape):
+            short = replace(weak, state=weak.state | {name: np.delete(array, -1, axis)})
+            if _accepts(weak.learner, short):
+                promise = f"refuse in `validate` a state whose {name!r} is one entry short"
+                with _promising(weak.learner, promise):
+                    short.evaluate(windows)
 
 
 def _check_mapping(mapping: Mapping) -> None:
@@ -182,7 +287,12 @@ def _check_mapping(mapping: Mapping) -> None:
     _require(mapping, np.ndim(bases) == 2 and len(bases), "give at least one basis")
     _require(mapping, isinstance(mapping.response(probe.response), Response), "state its response")
     for basis in np.asarray(bases, np.float32):
-        mapping.validate(basis, probe.response)
+        with _promising(mapping, "accept in `validate` the bases that it gives"):
+            mapping.validate(basis, probe.response)
+        for wrong in (basis[:-1], np.append(basis, np.float32(0))):
+            if _accepts(mapping, wrong, probe.response):
+                with _promising(mapping, "refuse in `validate` a basis of the wrong length"):
+                    Feature(probe, row, mapping, wrong).mapped(responses)
         feature = Feature(probe, row, mapping, basis)
         same = np.array_equal(feature.mapped(responses)[3:5], feature.mapped(responses[3:5]))
         _require(mapping, same, "map each window by itself")

@@ -67,6 +67,7 @@ class FeatureType(Plugin, ABC):
         How many features a round of boosting should try.
     fixed_planes
         The planes, if every feature reads the same ones. It saves asking each feature.
+        If one of them reads colour, the type is refused for training in grey.
     """
 
     kind = "feature"
@@ -100,6 +101,15 @@ class FeatureType(Plugin, ABC):
     def planes(self, parameters: Array) -> Sequence[Plane]:
         """The planes that one feature reads."""
         return self.fixed_planes or (GREY,)
+
+    def reads_colour(self, parameters: Array) -> bool:
+        """Whether one feature declares a plane that reads chroma."""
+        return any(plane.colour for plane in self.planes(parameters))
+
+    @property
+    def needs_colour(self) -> bool:
+        """Whether every feature of this type reads chroma."""
+        return any(plane.colour for plane in self.fixed_planes)
 
     def neighbours(self, parameters: Array, context: Context, count: int) -> Array:
         """Give up to `count` small changes of one feature, for local search."""
@@ -238,7 +248,8 @@ class Windows(Batch):
         shape = (len(parameters), len(self), *response.shape)
         if not len(self):
             return np.empty(shape, response.dtype)
-        values = np.asarray(feature_type.respond(parameters, self))
+        guarded = _ColourGuard(self, feature_type, parameters)
+        values = np.asarray(feature_type.respond(parameters, guarded))
         if values.shape != shape:
             raise PluginError(
                 f"{feature_type} gave responses of shape {values.shape}; expected {shape}: "
@@ -251,3 +262,23 @@ class Windows(Batch):
         elif values.dtype != np.uint8 or (response.size < 256 and values.max() >= response.size):
             raise PluginError(f"{feature_type} must give uint8 codes below {response.size}")
         return np.ascontiguousarray(values)
+
+
+class _ColourGuard(Windows):
+    """Windows as `respond` gets them: they refuse colour that the features did not declare.
+
+    A scan computes chroma only for a model whose features declare it, so such a feature would
+    train well and then fail to detect.
+    """
+
+    def __init__(self, windows: Windows, feature_type: FeatureType, parameters: Array) -> None:
+        vars(self).update(vars(windows))
+        self._type, self._parameters = feature_type, parameters
+
+    def plane(self, plane: Plane) -> Array:
+        if plane.colour and not any(map(self._type.reads_colour, self._parameters)):
+            raise PluginError(
+                f"{self._type} reads colour without declaring it; "
+                f"list {plane!r} in its `fixed_planes`, or return it from `planes`"
+            )
+        return super().plane(plane)

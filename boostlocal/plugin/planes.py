@@ -22,7 +22,7 @@ class Plane(ABC):
 
     @property
     def colour(self) -> bool:
-        """Whether chroma is read, through other planes too."""
+        """Whether chroma is read, through other planes too. If not, `compute` sees only grey."""
         return False
 
     @abstractmethod
@@ -42,6 +42,11 @@ class Images:
         self._planes: dict[Plane, Array] = {}
         self._lock = threading.RLock()
 
+    @property
+    def colour(self) -> bool:
+        """Whether the two chroma channels follow the grey one."""
+        return self.pixels.shape[1] > 1
+
     def plane(self, plane: Plane) -> Array:
         """The plane's values, C-contiguous. They are shared, so leave them unchanged."""
         if plane not in self._planes:
@@ -51,13 +56,38 @@ class Images:
         return self._planes[plane]
 
     def _compute(self, plane: Plane) -> Array:
-        values = np.ascontiguousarray(plane.compute(self))
+        if plane.colour and not self.colour:
+            raise PluginError(
+                f"plane {plane!r} reads colour, but the images are grey; train with colour=True, "
+                "or propose features that read it only if context.colour"
+            )
+        try:
+            seen = self if plane.colour else _GreyImages(self, plane)
+            values = np.ascontiguousarray(plane.compute(seen))
+        except IndexError as error:
+            hint = "" if plane.colour else "; if it reads chroma, set `colour = True` in its class"
+            raise PluginError(f"plane {plane!r} read beyond an array ({error}){hint}") from error
         count, _, height, width = self.pixels.shape
         if values.shape[:3] not in ((count, height, width), (count, height + 1, width + 1)):
             raise PluginError(
                 f"plane {plane!r} has shape {values.shape} for {count} images of {width}x{height}"
             )
         return values
+
+
+class _GreyImages(Images):
+    """What a plane that declares no colour sees, in training as in a scan that has only grey."""
+
+    def __init__(self, whole: Images, reader: Plane) -> None:
+        self.pixels, self._whole, self._reader = whole.pixels[:, :1], whole, reader
+
+    def plane(self, plane: Plane) -> Array:
+        if plane.colour:
+            raise PluginError(
+                f"plane {self._reader!r} reads colour without declaring it; "
+                "set `colour = True` in its class"
+            )
+        return self._whole.plane(plane)
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,16 @@ class Listing(NamedTuple):
     source: str
 
 
+def key_of(plugin: Plugin) -> tuple[str, str]:
+    """A plugin's kind and name, or an error if it lacks either."""
+    name = getattr(plugin, "name", None)
+    if not isinstance(plugin, tuple(hooks.HOOK_OF)) or not isinstance(name, str):
+        raise PluginError(f"{plugin!r} is not a named instance of one of the five kinds")
+    if name != name.lower() or len(name.replace(",", " ").split()) != 1:
+        raise PluginError(f"a plugin's name is one word in lower case, unlike {name!r}")
+    return plugin.kind, name
+
+
 class Registry:
     """Plugins by kind and name. A name that two offer is an error when it is asked for."""
 
@@ -27,16 +37,12 @@ class Registry:
         self._loaded = False
 
     def add(self, plugin: Plugin, source: str) -> None:
-        name = getattr(plugin, "name", None)
-        if not isinstance(plugin, tuple(hooks.HOOK_OF)) or not isinstance(name, str):
-            raise PluginError(f"{plugin!r} is not a named instance of one of the five kinds")
-        if name != name.lower() or len(name.replace(",", " ").split()) != 1:
-            raise PluginError(f"a plugin's name is one word in lower case, unlike {name!r}")
-        self._listings.setdefault((plugin.kind, name), []).append(Listing(plugin, source))
+        self._listings.setdefault(key_of(plugin), []).append(Listing(plugin, source))
 
-    def remove(self, plugin: Plugin) -> None:
-        listings = self._listings.get((plugin.kind, plugin.name), [])
-        listings[:] = [listing for listing in listings if listing.plugin is not plugin]
+    def remove(self, plugin: Plugin, source: str) -> None:
+        """Drop what this source offers under the plugin's kind and name."""
+        listings = self._listings.get(key_of(plugin), [])
+        listings[:] = [listing for listing in listings if listing.source != source]
 
     def listings(self, kind: str, name: str | None = None) -> list[Listing]:
         with self._lock:
@@ -69,18 +75,34 @@ _REGISTRY = Registry()
 
 
 def register(*plugins: Plugin) -> None:
-    """Add plugins for this process, without packaging them."""
+    """Add plugins for this process, without packaging them.
+
+    A plugin replaces one of its kind and name that was registered before, if both classes come
+    from one module. So a notebook's cell can be edited and run again. Detectors that are already
+    in memory keep the earlier definition.
+    """
+    keys = [key_of(plugin) for plugin in plugins]
+    for plugin, key in zip(plugins, keys, strict=True):
+        if keys.count(key) > 1:
+            raise PluginError(f"{plugin} is given twice; rename one")
+        for other, source in _REGISTRY.listings(*key):
+            module = type(other).__module__
+            if source != _BY_HAND:
+                raise PluginError(f"{plugin} is already offered by {source}; rename it")
+            if module != type(plugin).__module__:
+                raise PluginError(
+                    f"{plugin} is already registered from the module {module}; "
+                    "rename it, or call `unregister` on it first"
+                )
+    unregister(*plugins)
     for plugin in plugins:
-        taken = _REGISTRY.listings(getattr(plugin, "kind", ""), getattr(plugin, "name", ""))
-        if taken:
-            raise PluginError(f"{plugin} is already offered by {taken[0].source}; rename it")
         _REGISTRY.add(plugin, _BY_HAND)
 
 
 def unregister(*plugins: Plugin) -> None:
-    """Undo `register`."""
+    """Undo `register` for these plugins' kinds and names. Installed plugins stay."""
     for plugin in plugins:
-        _REGISTRY.remove(plugin)
+        _REGISTRY.remove(plugin, _BY_HAND)
 
 
 def listings() -> list[Listing]:

@@ -55,6 +55,7 @@ def plan_for(
     shuffled = [photos[i] for i in rng.permutation(len(photos))]
     held_out = _held_out(shuffled, views)
     colour = _has_colour(shuffled) if settings.colour is None else settings.colour
+    method.check_colour(colour)
     finest = min(view.min_size / min(view.box[2:]) for view in views)
     tilt = _USUAL_TILT * settings.augmentation if settings.tilt is None else settings.tilt
     return TrainingPlan(

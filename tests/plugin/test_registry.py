@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
-from builders import QUICK, signs
+from builders import QUICK, assert_same, signs
 
 import boostlocal
 from boostlocal import plugin
 from boostlocal.plugin import PluginError, Response, conformance, registry
 from boostlocal.plugin.probes import Brightness
+from boostlocal.shapes import scene
 
 RIVAL = """
 from boostlocal.builtin.features.binary.blb import BoostedLocalBinary
@@ -33,13 +34,6 @@ def install(tmp_path, monkeypatch):
     return install_module
 
 
-@pytest.fixture
-def registered():
-    added = []
-    yield lambda one: (plugin.register(one), added.append(one))
-    plugin.unregister(*added)
-
-
 def test_a_broken_plugin_is_named_and_the_others_load(install):
     install("a_broken_one", "import not_installed_anywhere")
     with pytest.warns(RuntimeWarning, match="a_broken_one.*not_installed_anywhere"):
@@ -62,6 +56,76 @@ def test_a_plugin_registered_by_hand_trains_and_is_named_when_it_is_gone(registe
     plugin.unregister(kind)
     with pytest.raises(ValueError, match="probe-number"):
         boostlocal.load(tmp_path / "m")
+
+
+CELL = """
+class Corner(Brightness):
+    def respond(self, parameters, windows):
+        return {sign} * super().respond(parameters, windows)
+
+kind = Corner(Response("number"))
+"""
+
+
+def run_cell(sign, module="__main__"):
+    names = {"__name__": module, "Brightness": Brightness, "Response": Response}
+    exec(CELL.format(sign=sign), names)
+    return names["kind"]
+
+
+def tiny_detector():
+    return boostlocal.train(signs(range(6)), features="probe-number", **QUICK | {"steps": 3})
+
+
+def every_window(detector):
+    found = detector.detect(scene(9, size=(100, 90))[0], merge=False, threshold=-np.inf)
+    assert len(found)
+    return found
+
+
+def test_a_redefined_plugin_serves_new_detectors_and_leaves_old_ones_alone(registered):
+    registered(run_cell(1))
+    old = tiny_detector()
+    before = every_window(old)
+    second = registered(run_cell(-1))
+    assert {feature.type for feature in tiny_detector().model.cascades[0].features()} == {second}
+    assert_same(every_window(old), before)
+
+
+def test_a_plugin_from_another_module_replaces_one_only_after_unregister(registered):
+    first, other = registered(run_cell(1)), run_cell(1, "a_library")
+    with pytest.raises(PluginError, match="already registered from the module __main__"):
+        plugin.register(other)
+    assert plugin.find(plugin.FeatureType, first.name) is first
+    plugin.unregister(other)
+    assert registered(other) is plugin.find(plugin.FeatureType, first.name)
+
+
+def test_an_installed_plugin_is_neither_replaced_nor_unregistered():
+    installed = plugin.find(plugin.FeatureType, "blb")
+    with pytest.raises(PluginError, match="already offered by boostlocal"):
+        plugin.register(type(installed)())
+    plugin.unregister(installed)
+    assert plugin.find(plugin.FeatureType, "blb") is installed
+
+
+def test_one_name_given_twice_registers_nothing():
+    with pytest.raises(PluginError, match="given twice"):
+        plugin.register(run_cell(1), run_cell(-1))
+    with pytest.raises(PluginError, match="no feature plugin named"):
+        plugin.find(plugin.FeatureType, "probe-number")
+
+
+def test_a_later_version_opens_a_model_only_if_it_reads_the_stored_one(registered, tmp_path):
+    registered(run_cell(1))
+    detector = tiny_detector()
+    detector.save(tmp_path / "m")
+    later = registered(run_cell(1))
+    later.version, later.reads_versions = 3, (2,)
+    with pytest.raises(ValueError, match=r"version 1 of feature 'probe-number'"):
+        boostlocal.load(tmp_path / "m")
+    later.reads_versions = (1, 2)
+    assert_same(every_window(boostlocal.load(tmp_path / "m")), every_window(detector))
 
 
 def spoilt(spoil):

@@ -7,14 +7,13 @@ from boostlocal.plugin import (
     Bytes,
     Problem,
     Response,
-    Splits,
     State,
-    TreeLearner,
     Weak,
-    bin_scores,
     check_state,
     only_feature,
 )
+from boostlocal.plugin.learners import bin_scores
+from boostlocal.plugin.sums import Splits, TreeLearner
 
 _CUTS = 256
 

@@ -8,15 +8,13 @@ from boostlocal.plugin import (
     Bytes,
     Problem,
     Response,
-    Splits,
     State,
-    TreeLearner,
     Weak,
-    as_bins,
-    bin_scores,
     check_state,
     only_feature,
 )
+from boostlocal.plugin.learners import as_bins, bin_scores
+from boostlocal.plugin.sums import Splits, TreeLearner
 
 _RANGES = 32
 

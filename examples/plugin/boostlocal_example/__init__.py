@@ -1,15 +1,17 @@
 """An example distribution of boostlocal plugins."""
 
-from boostlocal.plugin import FeatureType, Learner, Mapping, hookimpl
+from boostlocal.plugin import Booster, FeatureType, Learner, Mapping, hookimpl
 from boostlocal_example.centroids import Centroids
+from boostlocal_example.gentle import GentleAdaBoost
 from boostlocal_example.root import Root
+from boostlocal_example.saturation import Saturation
 from boostlocal_example.shades import Shades
 from boostlocal_example.slopes import Slopes
 
 
 @hookimpl
 def register_features() -> list[FeatureType]:
-    return [Shades(), Slopes()]
+    return [Saturation(), Shades(), Slopes()]
 
 
 @hookimpl
@@ -20,3 +22,8 @@ def register_learners() -> list[Learner]:
 @hookimpl
 def register_mappings() -> list[Mapping]:
     return [Root()]
+
+
+@hookimpl
+def register_boosters() -> list[Booster]:
+    return [GentleAdaBoost()]

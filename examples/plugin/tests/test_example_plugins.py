@@ -1,13 +1,15 @@
 import numpy as np
 import pytest
-from boostlocal_example import Centroids, Root, Shades, Slopes
+from boostlocal_example import Centroids, GentleAdaBoost, Root, Saturation, Shades, Slopes
 
 import boostlocal
 from boostlocal.plugin import Windows, conformance
 from boostlocal.shapes import scene
 
 
-@pytest.mark.parametrize("plugin", [Centroids(), Root(), Shades(), Slopes()], ids=str)
+@pytest.mark.parametrize(
+    "plugin", [Centroids(), GentleAdaBoost(), Root(), Saturation(), Shades(), Slopes()], ids=str
+)
 def test_the_plugin_conforms(plugin):
     conformance.check(plugin)
 
@@ -20,15 +22,29 @@ def test_the_kernel_equals_its_plain_statement():
     np.testing.assert_array_equal(codes, np.hstack(rises) @ (1 << np.arange(6)))
 
 
+def test_saturation_is_the_mean_distance_of_chroma_from_neutral():
+    crops = np.random.default_rng(0).integers(1, 256, (50, 3, 12, 12), np.uint8)
+    means = Windows.of_crops(crops).responses(Saturation(), np.int32([[1, 2, 7, 10]]))[0]
+    distances = np.abs(crops[:, 1:, 2:12, 1:8] - 128.0).sum(axis=1)
+    np.testing.assert_allclose(means, distances.mean(axis=(1, 2)), rtol=1e-6)
+
+
+def test_gentle_adaboost_gives_the_weighted_mean_label_and_its_squared_error():
+    histograms = np.array([[0.3, 0.1], [0.0, 0.6]])
+    np.testing.assert_allclose(GentleAdaBoost().outputs(histograms, 0), [0.5, -1])
+    assert GentleAdaBoost().loss(histograms) == pytest.approx(0.3 * 0.5**2 + 0.1 * 1.5**2)
+
+
 def test_a_model_that_mixes_them_with_blb_trains_saves_loads_and_detects(tmp_path):
     def scenes(seeds):
         return boostlocal.Dataset.from_arrays(*zip(*map(scene, seeds), strict=True))
 
     boostlocal.train(
         scenes(range(24)),
-        features=("blb", "slopes", "shades"),
+        features=("blb", "saturation", "slopes", "shades"),
         learners="centroids",
         mapping="root",
+        booster="gentle",
         steps=60,
         head_steps=20,
         samples=1000,
@@ -36,5 +52,5 @@ def test_a_model_that_mixes_them_with_blb_trains_saves_loads_and_detects(tmp_pat
     ).save(tmp_path / "mixed.blm")
     detector = boostlocal.load(tmp_path / "mixed.blm")
     used = {feature.type.name for feature in detector.model.cascades[0].features()}
-    assert used == {"blb", "slopes", "shades"}
+    assert used == {"blb", "saturation", "slopes", "shades"}
     assert boostlocal.evaluate(detector, scenes(range(30, 40))).average_precision > 0.9

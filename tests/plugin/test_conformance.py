@@ -1,0 +1,128 @@
+import numpy as np
+import pytest
+
+from boostlocal import plugin
+from boostlocal.plugin import Response, conformance
+from boostlocal.plugin.probes import Brightness, Comparing
+
+NUMBER = Response("number")
+
+
+class Contrast(Brightness):
+    """A region's range, which one more column of pixels rarely changes."""
+
+    slack = (0, 0, 0, 0)  # How far `validate` lets a region pass the left, top, right and bottom.
+
+    def validate(self, parameters, window):
+        plugin.check_rows(parameters, 4)
+        left, top, right, bottom = self.slack
+        room = (window[0] + left + right, window[1] + top + bottom)
+        plugin.check_regions(parameters + np.array([left, top, 0, 0]), room)
+
+    def respond(self, parameters, windows):
+        return np.array([np.ptp(windows.patches(region=row), axis=(1, 2)) for row in parameters])
+
+
+class Sliced(Contrast):
+    """The same by slices, which raise no error beyond the image."""
+
+    def respond(self, parameters, windows):
+        images = windows.plane(plugin.GREY)[windows.index]
+        places = list(zip(images, windows.x, windows.y, strict=True))
+        return [
+            [np.ptp(image[y + top :, x + left :][:height, :width]) for image, x, y in places]
+            for left, top, width, height in parameters
+        ]
+
+
+@pytest.mark.parametrize("base", [Contrast, Sliced])
+def test_a_validate_that_is_one_too_lax_on_any_side_is_caught(base):
+    kind = base(NUMBER)
+    conformance.check(kind)
+    for slack in np.eye(4, dtype=int).tolist():
+        kind.slack = slack
+        with pytest.raises(AssertionError, match="refuse in `validate` whatever reads beyond"):
+            conformance.check(kind)
+
+
+def test_a_validate_that_is_one_too_strict_is_caught():
+    kind = Contrast(NUMBER)
+    kind.slack = (0, 0, -1, 0)
+    with pytest.raises(AssertionError, match="accept in `validate` what it proposes"):
+        conformance.check(kind)
+
+
+def test_a_lax_validate_of_a_compiled_feature_is_caught():
+    class Lax(Comparing):
+        """Allows one more column."""
+
+        def validate(self, parameters, window):
+            super().validate(parameters, (window[0] + 1, window[1]))
+
+    with pytest.raises(AssertionError, match="refuse in `validate` whatever reads beyond"):
+        conformance.check(Lax())
+
+
+def test_a_validate_that_allows_an_empty_region_is_caught():
+    class Empty(Contrast):
+        """Allows sides of 0."""
+
+        def validate(self, parameters, window):
+            plugin.check_rows(parameters, 4)
+            plugin.check_regions(parameters, window, least=(0, 0))
+
+    with pytest.raises(AssertionError, match=r"refuse in `validate` .* cannot run"):
+        conformance.check(Empty(NUMBER))
+
+
+def test_a_learner_that_accepts_a_short_table_is_caught():
+    class Lookup(plugin.Learner):
+        """A table of codes, whose length it does not check."""
+
+        name, accepts = "lookup", ("code",)
+
+        def fit(self, responses, response, problem):
+            return {"table": problem.outputs(problem.masses(responses))}
+
+        def predict(self, state, responses):
+            return state["table"][responses].astype(np.float32)
+
+        def validate(self, weak):
+            plugin.only_feature(weak)
+
+    with pytest.raises(AssertionError, match="'table' is one entry short") as caught:
+        conformance.check(Lookup())
+    assert isinstance(caught.value.__cause__, IndexError)
+
+
+def test_a_mapping_that_accepts_any_basis_is_caught():
+    class Offset(plugin.Mapping):
+        """Subtracts the basis, whose length it does not check."""
+
+        name = "offset"
+
+        def apply(self, responses, basis):
+            return responses - basis
+
+        def validate(self, basis, plain):
+            pass
+
+    with pytest.raises(AssertionError, match="a basis of the wrong length"):
+        conformance.check(Offset())
+
+
+@pytest.mark.parametrize(
+    ("method", "promise"),
+    [
+        ("propose", "propose rows"),
+        ("validate", "accept in `validate`"),
+        ("respond", "respond to the features that it proposes"),
+        ("draw", "draw its features"),
+        ("cost", "run on ordinary input"),
+    ],
+)
+def test_an_error_in_a_plugin_is_reported_as_the_promise_that_it_breaks(method, promise):
+    kind = Contrast(NUMBER)
+    setattr(kind, method, lambda *_: [][0])
+    with pytest.raises(AssertionError, match=f"'probe-number' must {promise}.*IndexError"):
+        conformance.check(kind)
