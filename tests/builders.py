@@ -33,6 +33,12 @@ def signs(seeds, **options):
     return boostlocal.Dataset.from_arrays(images, boxes, "sign")
 
 
+def tiny_detector(features, **settings):
+    """Three steps on a few small scenes, which is quick with a feature in plain NumPy too."""
+    settings = QUICK | {"steps": 3, "samples": 200, "mining": 0.001} | settings
+    return boostlocal.train(signs(range(8), size=(100, 90)), features=features, **settings)
+
+
 def assert_same(first, second):
     for name in ("xyxy", "scores", "labels", "angles"):
         np.testing.assert_array_equal(getattr(first, name), getattr(second, name))

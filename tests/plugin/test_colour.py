@@ -2,7 +2,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from builders import QUICK, assert_same, signs
+from builders import assert_same, tiny_detector
 
 import boostlocal
 from boostlocal.plugin import BlockMeans, Channel, Plane, PluginError, Response, conformance
@@ -10,7 +10,6 @@ from boostlocal.plugin.probes import Brightness
 from boostlocal.shapes import scene
 
 RED = BlockMeans(Channel.RED_CHROMA)
-TINY = QUICK | {"features": "probe-number", "steps": 3}
 
 
 def reading(plane, declared):
@@ -47,7 +46,7 @@ def test_a_feature_that_declares_colour_conforms_and_reads_it_in_a_scan(
     registered, plane, tmp_path
 ):
     conformance.check(registered(reading(plane, declared=True)))
-    detector = boostlocal.train(signs(range(6)), **TINY)
+    detector = tiny_detector("probe-number")
     detector.save(tmp_path / "m")
     image = scene(9, size=(100, 90))[0]
     found, loaded, swapped = (
@@ -78,7 +77,7 @@ def test_reading_colour_without_declaring_it_is_an_error_that_names_the_cure(
         conformance.check(kind)
     registered(kind)
     with pytest.raises(PluginError, match=cure):
-        boostlocal.train(signs(range(6)), **TINY)
+        tiny_detector("probe-number")
 
 
 def test_the_kit_catches_colour_that_is_read_past_the_planes():
@@ -96,7 +95,7 @@ def test_the_kit_catches_colour_that_is_read_past_the_planes():
 def test_a_feature_that_needs_colour_is_refused_for_training_in_grey(registered):
     registered(reading(RED, declared=True))
     with pytest.raises(ValueError, match="'probe-number' needs colour"):
-        boostlocal.train(signs(range(6)), colour=False, **TINY)
+        tiny_detector("probe-number", colour=False)
     pytest.importorskip("sklearn")
     with pytest.raises(ValueError, match="'probe-number' needs colour"):
         boostlocal.BoostedClassifier(features="probe-number").fit(

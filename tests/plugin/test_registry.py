@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from builders import QUICK, assert_same, signs
+from builders import assert_same, tiny_detector
 
 import boostlocal
 from boostlocal import plugin
@@ -49,9 +49,7 @@ def test_clashing_names_are_an_error_that_names_both_sources(install):
 def test_a_plugin_registered_by_hand_trains_and_is_named_when_it_is_gone(registered, tmp_path):
     kind = Brightness(Response("number"))
     registered(kind)
-    boostlocal.train(signs(range(6)), features=kind.name, **QUICK | {"steps": 3}).save(
-        tmp_path / "m"
-    )
+    tiny_detector(kind.name).save(tmp_path / "m")
     assert boostlocal.load(tmp_path / "m").model.cascades[0].weaks[0].features[0].type is kind
     plugin.unregister(kind)
     with pytest.raises(ValueError, match="probe-number"):
@@ -73,10 +71,6 @@ def run_cell(sign, module="__main__"):
     return names["kind"]
 
 
-def tiny_detector():
-    return boostlocal.train(signs(range(6)), features="probe-number", **QUICK | {"steps": 3})
-
-
 def every_window(detector):
     found = detector.detect(scene(9, size=(100, 90))[0], merge=False, threshold=-np.inf)
     assert len(found)
@@ -85,10 +79,11 @@ def every_window(detector):
 
 def test_a_redefined_plugin_serves_new_detectors_and_leaves_old_ones_alone(registered):
     registered(run_cell(1))
-    old = tiny_detector()
+    old = tiny_detector("probe-number")
     before = every_window(old)
     second = registered(run_cell(-1))
-    assert {feature.type for feature in tiny_detector().model.cascades[0].features()} == {second}
+    new = tiny_detector("probe-number")
+    assert {feature.type for feature in new.model.cascades[0].features()} == {second}
     assert_same(every_window(old), before)
 
 
@@ -118,7 +113,7 @@ def test_one_name_given_twice_registers_nothing():
 
 def test_a_later_version_opens_a_model_only_if_it_reads_the_stored_one(registered, tmp_path):
     registered(run_cell(1))
-    detector = tiny_detector()
+    detector = tiny_detector("probe-number")
     detector.save(tmp_path / "m")
     later = registered(run_cell(1))
     later.version, later.reads_versions = 3, (2,)
@@ -144,7 +139,7 @@ def spoilt(spoil):
 def test_a_plugin_that_gives_nonsense_is_named(registered, spoil, cause):
     registered(spoilt(spoil))
     with pytest.raises(PluginError, match=f"'probe-number' gave .*{cause}"):
-        boostlocal.train(signs(range(6)), features="probe-number", **QUICK)
+        tiny_detector("probe-number")
 
 
 @pytest.mark.parametrize(
