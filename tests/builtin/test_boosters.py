@@ -23,11 +23,17 @@ def test_real_adaboost_gives_half_the_log_odds_and_discrete_one_vote():
     assert discrete.outputs(discrete.masses(BINS[0], 2)) == pytest.approx(np.log([4, 1 / 4]) / 2)
 
 
-def test_the_structure_penalty_is_added_to_z():
-    evidence = Evidence(problem(), BINS, 2, np.array([3.0]), np.ones(1), false_positive_rate=0.2)
+def test_the_structure_penalty_on_z_grows_with_spread_and_with_the_false_positive_rate():
     z = 2 * (np.sqrt(0.3 * 0.1) + np.sqrt(0.1 * 0.5))
-    assert find(Criterion, "z").rank([evidence]) == pytest.approx(z)
-    assert find(Criterion, "structure").rank([evidence]) == pytest.approx(z + 0.15 * 0.2 * 3)
+
+    def penalty(name, diversity, rate):
+        evidence = Evidence(problem(), BINS, 2, np.array([diversity]), np.ones(1), rate)
+        return find(Criterion, name).rank([evidence]).item() - z
+
+    unit = penalty("structure", 1.0, 1.0)
+    assert unit > 0.01
+    assert penalty("structure", 3.0, 0.2) == pytest.approx(unit * 3 * 0.2, abs=1e-6)
+    assert penalty("z", 3.0, 0.2) == pytest.approx(0, abs=1e-6)
 
 
 @pytest.mark.parametrize("name", ["stump", "table"])

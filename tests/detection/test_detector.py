@@ -5,9 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from builders import assert_same
+from builders import QUICK, assert_same
 from PIL import Image
 
+import boostlocal
 from boostlocal.core.boxes import iou
 from boostlocal.shapes import scene
 
@@ -73,9 +74,26 @@ def test_a_crop_scores_as_its_window_does(face, portrait):
     assert nothing[0] == -math.inf
 
 
-def test_refined_boxes_fit_the_objects(sign_detector):
-    image, boxes = scene(100)
-    assert iou(boxes, sign_detector.detect(image).xyxy).max(axis=1).min() > 0.75
+def stretched_signs(seeds):
+    """Signs of many aspect ratios, which a rigid window cannot fit."""
+    images, boxes = [], []
+    for seed in seeds:
+        image, xyxy = scene(seed, signs=1, size=(120, 100))
+        width = int(np.random.default_rng(seed).integers(90, 160))
+        images.append(np.array(Image.fromarray(image).resize((width, 100))))
+        boxes.append(xyxy * np.tile([width / 120, 1], 2))
+    return boostlocal.Dataset.from_arrays(images, boxes)
+
+
+def test_refined_boxes_fit_the_objects():
+    data, unseen = stretched_signs(range(30)), stretched_signs(range(100, 120))
+
+    def median_iou(refine):
+        detector = boostlocal.train(data, refine=refine, views=1, **QUICK | {"mining": 0.004})
+        fits = (iou(photo.xyxy, detector.detect(photo.image).xyxy) for photo in unseen)
+        return np.median([fit.max(initial=0) for fit in fits])
+
+    assert median_iou(refine=True) > median_iou(refine=False) + 0.02
 
 
 def test_a_detector_is_immutable_and_picklable(face, portrait):

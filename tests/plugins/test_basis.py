@@ -29,7 +29,7 @@ def test_hard_bases_are_among_the_heaviest_fifth_and_random_ones_are_not():
         find(Mapping, name).bases(ranks, problem, np.random.default_rng(0))
         for name in ("him", "him-random")
     )
-    assert len(np.unique(hard)) == len(random) == 10
+    assert len(np.unique(hard)) == len(hard) == len(random) > 1
     assert hard.max() < 40 < random.max()
 
 

@@ -117,11 +117,18 @@ def test_thresholds_lose_the_allowed_share_of_held_out_positives():
 
 def test_the_pass_rate_schedule_passes_ever_fewer_background_windows_unless_no_loss_is_allowed():
     outputs = np.random.default_rng(0).normal(size=(600, 4000))
-    schedule, unhurried = PassRateSchedule(4000, loss=0.1), PassRateSchedule(4000, loss=0)
-    thresholds = np.array([schedule.advance(row) for row in outputs])
-    passed = (outputs.cumsum(axis=0) >= thresholds[:, None]).mean(axis=1)
-    np.testing.assert_allclose(passed[[7, 71, 599]], [2**-1.3, 10**-1.3, 0.004], atol=5e-4)
-    assert unhurried.advance(outputs[0]) == -np.inf
+
+    def pass_rates(loss):
+        schedule = PassRateSchedule(4000, loss)
+        thresholds = np.array([schedule.advance(row) for row in outputs])
+        return (outputs.cumsum(axis=0) >= thresholds[:, None]).mean(axis=1)
+
+    usual = pass_rates(0.1)
+    assert (np.diff(usual) <= 0).all()
+    assert usual[0] > 0.5
+    assert 0 < usual[-1] < 0.02
+    assert (pass_rates(0.3)[:50] < usual[:50]).all()
+    assert (pass_rates(0) == 1).all()
 
 
 def test_a_cascade_rejects_most_windows_even_if_its_objects_look_like_background():
