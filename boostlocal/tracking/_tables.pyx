@@ -1,6 +1,6 @@
 """Tables of binary codes that change in every frame: scanning with them, and learning them.
 
-A code's two halves, of four bits each, are learnt apart. Callers check bounds.
+A code's two nibbles are learnt apart. Callers check bounds.
 """
 
 from libc.math cimport INFINITY
@@ -64,11 +64,13 @@ def look_up(const uint8_t[:, ::1] codes, const int8_t[:, ::1] tables, double[::1
             totals[n] = total
 
 
-def tally_halves(const uint8_t[:, ::1] codes, const double[::1] weights, float[:, ::1] masses):
-    """Add weights[n] to masses[2 f] at the low half of codes[n, f], and to masses[2 f + 1] at
-    its high half."""
+def nibble_histograms(
+    const uint8_t[:, ::1] codes, const double[::1] weights, float[:, ::1] counts
+):
+    """Add weights[n] to counts[2 f] at the low nibble of codes[n, f], and to counts[2 f + 1] at
+    its high nibble."""
     cdef Py_ssize_t n, f
-    cdef float *bins = &masses[0, 0]
+    cdef float *bins = &counts[0, 0]
     cdef const uint8_t *sample
     cdef unsigned int code
     cdef float weight
@@ -82,17 +84,17 @@ def tally_halves(const uint8_t[:, ::1] codes, const double[::1] weights, float[:
                     bins[32 * f + 16 + (code >> 4)] += weight
 
 
-def join_halves(const int8_t[:, ::1] halves, int8_t[:, ::1] tables):
-    """Fill tables[f, code] with the sum of halves[2 f] at its low half and the next at its high."""
+def join_nibbles(const int8_t[:, ::1] nibbles, int8_t[:, ::1] tables):
+    """Set tables[f, code] to nibbles[2 f, code & 15] + nibbles[2 f + 1, code >> 4]."""
     cdef Py_ssize_t f, high, low
     cdef int8_t lows[16]
     cdef int8_t shift
     cdef int8_t *row
     with nogil:
         for f in range(tables.shape[0]):
-            memcpy(lows, &halves[2 * f, 0], 16)
+            memcpy(lows, &nibbles[2 * f, 0], 16)
             for high in range(16):
-                shift, row = halves[2 * f + 1, high], &tables[f, 16 * high]
+                shift, row = nibbles[2 * f + 1, high], &tables[f, 16 * high]
                 for low in range(16):
                     row[low] = lows[low] + shift
 

@@ -11,12 +11,12 @@ from boostlocal.tracking import _tables
 
 POSITIVES = 32
 NEGATIVES = 128
-FADING = 0.975  # Of a positive's weight, with each new one.
+DECAY = 0.975  # Each new positive multiplies the weights of the older ones by this.
 FIRST_WEIGHT = 30.0  # The user's own box starts with the weight of this many frames,
 FIRST_SHARE = 0.1  # and always keeps this share, which holds drift back.
 GAIN = 30.0  # The strong classifier is this many times the mean weak one.
 SMOOTHING = 0.1
-_LARGEST_HALF = 63  # Two halves add up to an int8.
+_LARGEST_OUTPUT = 63  # The outputs of two nibbles add up to an int8.
 _RANKINGS = 3
 
 
@@ -28,15 +28,15 @@ class Classifier(NamedTuple):
     background: float
     span: float
 
-    def rate(self, totals: Array) -> Floats:
-        """Scale totals so that hard background is 0 and the remembered views of the object 1."""
+    def normalise(self, totals: Array) -> Floats:
+        """Scale totals so that hard background is 0 and the stored positives are 1."""
         return (totals - self.background) * (1 / self.span)
 
 
-class Appearance:
+class AppearanceModel:
     """Boosts all its weak classifiers side by side, a small step in each frame.
 
-    A code's halves are separate weak classifiers: a few dozen samples can fill 16 bins, not 256.
+    Each nibble of a code is its own weak classifier: a few dozen samples fill 16 bins, but not 256.
     """
 
     def __init__(
@@ -49,33 +49,37 @@ class Appearance:
         self._priors = np.zeros(len(self._codes))
         self._scores = np.zeros(len(self._codes))
         self._codes[: len(first)], self._priors[: len(first)] = first, FIRST_WEIGHT / len(first)
-        self._firsts = self._positives = len(first)
+        self._first_count = self._positives = len(first)
         self._outputs = np.zeros((2 * features, 16), np.float32)
         self._tables = np.zeros((features, 256), np.int8)
         self._unit = 0.0
         self._evidence: tuple[Evidence, ...] = ()
         self._order = np.arange(features)
         self._classifiers: dict[int | None, Classifier] = {}
-        self._levels = np.zeros((2, features))
+        self._class_means = np.zeros((2, features))
 
-    def copy(self) -> "Appearance":
-        twin = copy.copy(self)
+    def copy(self) -> "AppearanceModel":
+        clone = copy.copy(self)
         for name in ("_codes", "_priors", "_scores", "_outputs", "_tables"):  # Changed in place.
-            setattr(twin, name, getattr(self, name).copy())
-        return twin
+            setattr(clone, name, getattr(self, name).copy())
+        return clone
 
     def add_positive(self, codes: Bytes) -> None:
-        priors, firsts, end = self._priors, self._firsts, self._positives
-        priors[:end] *= FADING
+        priors, first_count, end = self._priors, self._first_count, self._positives
+        priors[:end] *= DECAY
         if end == POSITIVES:
-            # The lightest pair of successive views becomes its later one, so old ones thin out.
-            gone = firsts + int((priors[firsts : end - 1] + priors[firsts + 1 : end]).argmin())
+            # Merge the two successive positives of least weight, so that old ones thin out.
+            gone = first_count + int(
+                (priors[first_count : end - 1] + priors[first_count + 1 : end]).argmin()
+            )
             priors[gone + 1] += priors[gone]
             for column in (priors, self._codes):
                 column[gone : end - 1] = column[gone + 1 : end]
             end -= 1
         self._codes[end], priors[end], self._positives = codes, 1.0, end + 1
-        priors[:firsts] = max(priors[0], FIRST_SHARE * priors[firsts : end + 1].sum() / firsts)
+        priors[:first_count] = max(
+            priors[0], FIRST_SHARE * priors[first_count : end + 1].sum() / first_count
+        )
 
     def add_negatives(self, codes: Bytes) -> None:
         """Remember these in place of the easiest."""
@@ -92,21 +96,21 @@ class Appearance:
         self._scores *= self._unit
         targets = self._booster.weigh(self._scores, self._labels)
         weights = targets.weights * self._priors
-        masses = np.zeros((2, *self._outputs.shape), np.float32)
+        histograms = np.zeros((2, *self._outputs.shape), np.float32)
         for side, rows in enumerate((slice(POSITIVES), slice(POSITIVES, None))):
             weights[rows] *= 0.5 / weights[rows].sum()
-            _tables.tally_halves(self._codes[rows], weights[rows], masses[side])
+            _tables.nibble_histograms(self._codes[rows], weights[rows], histograms[side])
         self._targets = targets._replace(weights=weights)
-        fit = self._booster.outputs(masses.transpose(1, 2, 0), SMOOTHING)
+        fit = self._booster.outputs(histograms.transpose(1, 2, 0), SMOOTHING)
         self._outputs *= 1 - rate
         self._outputs += fit * (rate * reliability).astype(np.float32).repeat(2)[:, None]
-        step = max(float(np.abs(self._outputs).max()), 1e-6) / _LARGEST_HALF
-        halves = np.rint(self._outputs * (1 / step))
-        _tables.join_halves(halves.astype(np.int8), self._tables)
-        self._unit = GAIN * step / len(halves)
+        step = max(float(np.abs(self._outputs).max()), 1e-6) / _LARGEST_OUTPUT
+        outputs = np.rint(self._outputs * (1 / step))
+        _tables.join_nibbles(outputs.astype(np.int8), self._tables)
+        self._unit = GAIN * step / len(outputs)
         self._classifiers = {}
-        by_feature = masses.reshape(2, -1, 32)
-        self._levels = 2 * np.einsum("sfb,fb->sf", by_feature, halves.reshape(-1, 32))
+        by_feature = histograms.reshape(2, -1, 32)
+        self._class_means = 2 * np.einsum("sfb,fb->sf", by_feature, outputs.reshape(-1, 32))
 
     def rank(self) -> None:
         """Let the criterion order the features, by the samples of this and the last rankings."""
@@ -123,7 +127,7 @@ class Appearance:
         """The best `count` features, or all, as they are now."""
         if count not in self._classifiers:
             features = np.sort(self._order[:count])
-            positive, negative = self._levels.take(features, axis=1).sum(axis=1).tolist()
+            positive, negative = self._class_means.take(features, axis=1).sum(axis=1).tolist()
             tables = self._tables.take(features, axis=0)
             span = max(positive - negative, len(features))
             self._classifiers[count] = Classifier(features, tables, negative, span)
@@ -133,4 +137,4 @@ class Appearance:
         """The score of one window's codes."""
         classifier, total = self.classifier(), np.zeros(1)
         _tables.look_up(codes[None], classifier.tables, total)
-        return float(classifier.rate(total)[0])
+        return float(classifier.normalise(total)[0])

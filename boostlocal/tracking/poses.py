@@ -27,15 +27,15 @@ class Pose(NamedTuple):
     angle: float = 0.0
 
     @classmethod
-    def of_box(cls, box: Box, body: Size) -> "Pose":
-        """The pose at which `box` is `body` pixels large in a patch."""
+    def of_box(cls, box: Box, object_size: Size) -> "Pose":
+        """The pose at which `box` measures `object_size` in a patch."""
         x, y, width, height = box
-        return cls(x + width / 2, y + height / 2, width / body[0], height / body[1])
+        return cls(x + width / 2, y + height / 2, width / object_size[0], height / object_size[1])
 
-    def box(self, body: Size) -> Box:
-        """The upright box around the turned ellipse that fills the body."""
+    def box(self, object_size: Size) -> Box:
+        """The upright box around the turned ellipse that fills the object."""
         cos, sin = math.cos(self.angle), math.sin(self.angle)
-        wide, high = self.zoom_x * body[0], self.zoom_y * body[1]
+        wide, high = self.zoom_x * object_size[0], self.zoom_y * object_size[1]
         width, height = math.hypot(cos * wide, sin * high), math.hypot(sin * wide, cos * high)
         return self.x - width / 2, self.y - height / 2, width, height
 
@@ -62,13 +62,13 @@ class Pose(NamedTuple):
         return Pose(self.x, self.y, zoom_x, zoom_y, self.angle + turn)
 
 
-def body_for(box: Box, side: float) -> Size:
+def object_size_for(box: Box, side: float) -> Size:
     """A size of about the box's shape, with the area of a square of this side."""
     root = math.sqrt(min(max(box[2] / box[3], 1 / _MOST_ELONGATED), _MOST_ELONGATED))
     return round(side * root), round(side / root)
 
 
-class View:
+class SearchRegion:
     """The part of a frame that a patch of `size` around a pose needs, as channels.
 
     Only that part is converted and shrunk, so the work does not depend on the frame's size.

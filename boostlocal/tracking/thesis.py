@@ -17,7 +17,7 @@ from boostlocal.plugin import (
     Windows,
     evaluator_of,
 )
-from boostlocal.tracking.poses import Box, Pose, body_for
+from boostlocal.tracking.poses import Box, Pose, object_size_for
 
 WEAKS = 10
 CANDIDATES = 20  # For each weak classifier.
@@ -34,12 +34,12 @@ _NEAR, _ALL = np.searchsorted(np.hypot(*_SHIFTS.T), (NEGATIVE_RADIUS, SEARCH_RAD
 _LABELS = np.array([1, -1], np.int8).repeat(SAMPLES)
 
 
-class ThesisTracking:
+class ThesisTracker:
     """Keeps the box's size, reads no colour, and takes any feature type."""
 
     def __init__(self, frame: Bytes, box: Box, method: Method, rng: np.random.Generator) -> None:
         self._method, self._rng = method, rng
-        self._window = body_for(box, float(np.clip(np.sqrt(box[2] * box[3]), *SIDES)))
+        self._window = object_size_for(box, float(np.clip(np.sqrt(box[2] * box[3]), *SIDES)))
         method.check_window(self._window)
         self._margin = SEARCH_RADIUS + method.halo
         self._pose = Pose.of_box(box, self._window)

@@ -10,21 +10,21 @@ import numpy as np
 from boostlocal.boosting import Method
 from boostlocal.core.arrays import Array, Bytes, Size
 from boostlocal.io.images import ImageLike, read_pixels
+from boostlocal.tracking.long_term import LongTermTracker
 from boostlocal.tracking.poses import SMALLEST_SIDE, Box
-from boostlocal.tracking.pursuit import Pursuit
-from boostlocal.tracking.thesis import ThesisTracking
+from boostlocal.tracking.thesis import ThesisTracker
 
 LARGEST_COORDINATE = 1e9
 
 
-class _Engine(Protocol):
+class _Preset(Protocol):
     def update(self, frame: Bytes) -> tuple[Box, float, bool]:
         """The box, its score, and whether the object is lost."""
 
 
-PRESETS: dict[str, Callable[[Bytes, Box, Method, np.random.Generator], _Engine]] = {
-    "default": Pursuit,
-    "thesis": ThesisTracking,
+PRESETS: dict[str, Callable[[Bytes, Box, Method, np.random.Generator], _Preset]] = {
+    "default": LongTermTracker,
+    "thesis": ThesisTracker,
 }
 
 
@@ -101,7 +101,7 @@ class Tracker:
             for axis in (0, 1)
         ]
         method = Method.named(features, booster=booster, criterion=criterion)
-        self._engine = PRESETS[preset](frame, visible, method, np.random.default_rng(seed))
+        self._tracker = PRESETS[preset](frame, visible, method, np.random.default_rng(seed))
         self.latest = Sighting(whole, 1.0, False)
 
     def update(self, frame: ImageLike) -> Sighting:
@@ -112,7 +112,7 @@ class Tracker:
                 f"the frame is {pixels.shape[1]}x{pixels.shape[0]}, but the first was "
                 f"{self._size[0]}x{self._size[1]}; resize it, or start a new tracker"
             )
-        (x, y, width, height), score, lost = self._engine.update(pixels)
+        (x, y, width, height), score, lost = self._tracker.update(pixels)
         (left, wide), (top, high) = self._whole_in_visible
         box = (x + left * width, y + top * height, wide * width, high * height)
         self.latest = Sighting(box, min(max(score, 0.0), 1.0), lost)

@@ -10,9 +10,9 @@ from boostlocal.core.pixels import to_channels
 from boostlocal.plugin import FeatureType, Images, Windows, find
 from boostlocal.tracking import _colours, _patches, _tables
 from boostlocal.tracking.appearance import Classifier
-from boostlocal.tracking.fields import Field
-from boostlocal.tracking.poses import Pose, View
-from boostlocal.tracking.stencil import Stencil
+from boostlocal.tracking.feature_pool import FeaturePool
+from boostlocal.tracking.poses import Pose, SearchRegion
+from boostlocal.tracking.window_grid import WindowGrid
 
 
 @pytest.fixture(params=range(4))
@@ -50,7 +50,7 @@ def test_a_patch_is_centred_on_its_pose_at_any_zoom_and_angle(zoom):
     y, x = np.mgrid[:800, :800] + 0.5
     frame = np.clip(128 + (x - pose.x + y - pose.y) * 8 / zoom, 0, 255).round().astype(np.uint8)
     planes = np.zeros((1, 81), np.uint8)
-    View(frame, False, pose, (9, 9)).cut([pose], (9, 9), planes)
+    SearchRegion(frame, False, pose, (9, 9)).cut([pose], (9, 9), planes)
     places = [pose.moved(across, down) for down in range(-4, 5) for across in range(-4, 5)]
     expected = [128 + (place.x - pose.x + place.y - pose.y) * 8 / zoom for place in places]
     assert np.abs(planes[0] - np.array(expected)).max() < 2
@@ -59,41 +59,41 @@ def test_a_patch_is_centred_on_its_pose_at_any_zoom_and_angle(zoom):
 
 @pytest.mark.parametrize("grey", [False, True])
 @pytest.mark.parametrize(("reach", "step", "layers"), [((0, 0), 1, 1), ((50, 4), 2, 3)])
-def test_a_field_gives_the_plugin_s_codes_and_their_sums(
+def test_a_window_grid_gives_the_plugin_s_codes_and_their_sums(
     instruction_set, grey, reach, step, layers
 ):
     rng, frame = np.random.default_rng(0), Scene(grey=grey).frame((90, 60, 50, 50))
-    stencil = Stencil.drawn(frame, (0, 0, 30, 40), Method.named("bbp"), rng)
-    field = Field(stencil, reach, step, layers)
+    pool = FeaturePool.draw(frame, (0, 0, 30, 40), Method.named("bbp"), rng)
+    grid = WindowGrid(pool, reach, step, layers)
     corners = np.array([(20 + 7 * layer, 30 + 5 * layer) for layer in range(layers)])
-    poses = [Pose(*(corner + np.array(field.size) / 2), 1, 1) for corner in corners]
-    field.load(View(frame, stencil.colour, poses[0], (999, 999)), poses)
+    poses = [Pose(*(corner + np.array(grid.size) / 2), 1, 1) for corner in corners]
+    grid.load(SearchRegion(frame, pool.colour, poses[0], (999, 999)), poses)
 
     y, x, layer = np.mgrid[: 2 * reach[1] + 1 : step, : 2 * reach[0] + 1, :layers].reshape(3, -1)
-    images = Images(to_channels(frame, stencil.colour)[None])
-    windows = Windows(images, 0 * x, *(corners[layer].T + (x, y) + 1), stencil.window)
-    codes = windows.responses(find(FeatureType, "bbp"), stencil.comparisons)
-    assert np.array_equal(field.codes(np.arange(len(x))), codes.T)
+    images = Images(to_channels(frame, pool.colour)[None])
+    windows = Windows(images, 0 * x, *(corners[layer].T + (x, y) + 1), pool.window)
+    codes = windows.responses(find(FeatureType, "bbp"), pool.comparisons)
+    assert np.array_equal(grid.codes(np.arange(len(x))), codes.T)
 
     features = rng.permutation(len(codes))[:300]
     for least in (-128, 120):  # The second would overflow 16 bits.
         tables = rng.integers(least, 128, (300, 256), np.int8)
         totals = np.take_along_axis(tables, codes[features], axis=1).sum(axis=0)
-        assert np.array_equal(field.scores(Classifier(features, tables, 0, 1)).ravel(), totals)
+        assert np.array_equal(grid.scores(Classifier(features, tables, 0, 1)).ravel(), totals)
 
 
-def test_tables_of_halves_are_tallied_joined_and_looked_up(rng):
+def test_tables_of_nibbles_are_counted_joined_and_looked_up(rng):
     codes, weights = rng.integers(0, 256, (23, 9), np.uint8), rng.integers(0, 9, 23) / 8
-    halves = np.stack([codes & 15, codes >> 4], axis=2).reshape(23, 18)
-    masses = np.zeros((18, 16), np.float32)
-    _tables.tally_halves(codes, weights, masses)
-    assert np.array_equal(masses, [np.bincount(half, weights, 16) for half in halves.T])
+    nibbles = np.stack([codes & 15, codes >> 4], axis=2).reshape(23, 18)
+    counts = np.zeros((18, 16), np.float32)
+    _tables.nibble_histograms(codes, weights, counts)
+    assert np.array_equal(counts, [np.bincount(nibble, weights, 16) for nibble in nibbles.T])
 
     outputs, tables = rng.integers(-63, 64, (18, 16), np.int8), np.empty((9, 256), np.int8)
     totals = np.empty(23)
-    _tables.join_halves(outputs, tables)
+    _tables.join_nibbles(outputs, tables)
     _tables.look_up(codes, tables, totals)
-    assert np.array_equal(totals, outputs[np.arange(18), halves].sum(axis=1))
+    assert np.array_equal(totals, outputs[np.arange(18), nibbles].sum(axis=1))
 
 
 def test_peaks_are_picked_best_first_and_apart(rng):

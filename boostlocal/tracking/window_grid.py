@@ -9,14 +9,16 @@ from boostlocal.core.arrays import Array, Bytes, Floats, Size
 from boostlocal.core.blocks import SOURCE_OF, PlaneGraph, check_comparisons
 from boostlocal.tracking import _colours, _patches, _tables
 from boostlocal.tracking.appearance import Classifier
-from boostlocal.tracking.poses import Pose, View
-from boostlocal.tracking.stencil import Stencil
+from boostlocal.tracking.feature_pool import FeaturePool
+from boostlocal.tracking.poses import Pose, SearchRegion
 
-_VECTOR = 64
+_CACHE_LINE = 64
 
 
-class Field:
+class WindowGrid:
     """Holds the block means that some comparisons read, for `layers` patches of one size.
+
+    Windows lie up to `reach` pixels from the middle of a patch, in rows `row_step` apart.
 
     The patches are interleaved pixel by pixel, so that even a small grid fills the vectors.
 
@@ -29,62 +31,62 @@ class Field:
     """
 
     def __init__(
-        self, stencil: Stencil, reach: Size = (0, 0), row_step: int = 1, layers: int = 1
+        self, pool: FeaturePool, reach: Size = (0, 0), row_step: int = 1, layers: int = 1
     ) -> None:
-        comparisons, window = stencil.comparisons, stencil.window
+        comparisons, window = pool.comparisons, pool.window
         check_comparisons(comparisons, window)
         self.size = width, height = window[0] + 2 * reach[0] + 2, window[1] + 2 * reach[1] + 2
         self.across = np.arange(-reach[0], reach[0] + 1.0)
         self.down = np.arange(-reach[1], reach[1] + 1.0, row_step)
-        self._body, self._row_step = stencil.body, row_step
+        self._object_size, self._row_step = pool.object_size, row_step
         self._layers, self._stride = layers, row_step * width * layers
-        self._used = width * height * layers
+        self._pixel_count = width * height * layers
         # An odd number of cache lines spreads the planes over the cache's sets.
-        pitch = (self._used // _VECTOR + 1 | 1) * _VECTOR
-        sources = range(len(SOURCE_OF) if stencil.colour else 1)
+        pitch = (self._pixel_count // _CACHE_LINE + 1 | 1) * _CACHE_LINE
+        sources = range(len(SOURCE_OF) if pool.colour else 1)
         graph = PlaneGraph(sources)
         strides = np.array([pitch, layers, width * layers])  # Of a read's plane, dx and dy.
         # A spare plane at each end absorbs the reads that run off the others. So the first window
         # starts one plane in, and one pixel across and down.
         self._offsets = (graph.reads(comparisons) + 1) @ strides
-        self._narrow_offsets = self._offsets.astype(np.int32)
+        self._offsets_int32 = self._offsets.astype(np.int32)
         targets = pitch * (1 + np.arange(len(sources), len(graph)))
         parts = pitch + graph.recipes[:, 1:].reshape(-1, 2, 3) @ strides
         self._recipes = np.column_stack([targets, parts, graph.recipes[:, 0]])
-        room = np.zeros((len(graph) + 2) * pitch + _VECTOR, np.uint8)
-        self._planes = room[-room.ctypes.data % _VECTOR :][: len(room) - _VECTOR]
+        buffer = np.zeros((len(graph) + 2) * pitch + _CACHE_LINE, np.uint8)
+        self._planes = buffer[-buffer.ctypes.data % _CACHE_LINE :][: len(buffer) - _CACHE_LINE]
         self._channels = self._planes.reshape(-1, pitch)[1 : 1 + len(sources)]
 
-    def load(self, view: View, poses: Sequence[Pose]) -> None:
+    def load(self, region: SearchRegion, poses: Sequence[Pose]) -> None:
         """Cut a patch for each layer, centred on its pose."""
         if len(poses) != self._layers:
-            raise ValueError(f"the field needs {self._layers} poses, got {len(poses)}")
-        view.cut(poses, self.size, self._channels)
-        _patches.derive_planes(self._planes, self._recipes, self._used)
+            raise ValueError(f"the grid needs {self._layers} poses, got {len(poses)}")
+        region.cut(poses, self.size, self._channels)
+        _patches.derive_planes(self._planes, self._recipes, self._pixel_count)
 
     def colour_bins(self) -> Array:
         """The colour of each pixel as a number below 2048, shape (height, width * layers)."""
-        bins = np.empty(self._used, np.uint16)
+        bins = np.empty(self._pixel_count, np.uint16)
         _colours.bin_colours(self._channels, bins)
         return bins.reshape(self.size[1], -1)
 
     def scores(self, classifier: Classifier) -> Floats:
         """The score of each window, shape (rows, columns, layers)."""
         totals = np.zeros((len(self.down), len(self.across) * self._layers), np.int32)
-        offsets = self._narrow_offsets.take(classifier.features, axis=0)
+        offsets = self._offsets_int32.take(classifier.features, axis=0)
         _tables.scan_rows(self._planes, offsets, classifier.tables, self._stride, totals)
-        return classifier.rate(totals).reshape(len(self.down), -1, self._layers)
+        return classifier.normalise(totals).reshape(len(self.down), -1, self._layers)
 
-    def peaks_off(
-        self, scores: Floats, offset: tuple[float, float], overlap: float, count: int, gap: int
+    def peaks_off_object(
+        self, scores: Floats, offset: tuple[float, float], iou: float, count: int, gap: int
     ) -> Array:
         """Flat indices of the best windows of one layer, more than `gap` pixels apart.
 
         None has more than this intersection over union with the object, which lies at `offset`.
         """
-        shared_x = np.maximum(1 - np.abs(self.across - offset[0]) / self._body[0], 0)
-        shared_y = np.maximum(1 - np.abs(self.down - offset[1]) / self._body[1], 0)
-        on_object = shared_y[:, None] * shared_x > 2 * overlap / (1 + overlap)
+        overlap_x = np.maximum(1 - np.abs(self.across - offset[0]) / self._object_size[0], 0)
+        overlap_y = np.maximum(1 - np.abs(self.down - offset[1]) / self._object_size[1], 0)
+        on_object = overlap_y[:, None] * overlap_x > 2 * iou / (1 + iou)
         picks = np.empty(count, np.int64)
         _tables.pick_peaks(np.where(on_object, -np.inf, scores), gap, gap // self._row_step, picks)
         return picks
