@@ -1,4 +1,4 @@
-from boostlocal.core.arrays import Array, Floats
+from boostlocal.core.arrays import Array, Bytes, Floats
 
 def find_pairs(
     first: Floats,
@@ -9,3 +9,6 @@ def find_pairs(
     pairs: Array,
     shares: Floats,
 ) -> int: ...
+def assign_greedily(
+    first: Array, second: Array, first_taken: Bytes, second_taken: Bytes, kept: Bytes
+) -> None: ...

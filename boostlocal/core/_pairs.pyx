@@ -1,6 +1,6 @@
 """Finds the pairs of boxes that overlap, without a table of all pairs."""
 
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint8_t
 
 
 def find_pairs(
@@ -42,3 +42,18 @@ def find_pairs(
                         shares[count] = common / whole
                     count += 1
     return count
+
+
+def assign_greedily(
+    const int64_t[::1] first,
+    const int64_t[::1] second,
+    uint8_t[::1] first_taken,
+    uint8_t[::1] second_taken,
+    uint8_t[::1] kept,
+):
+    """Mark each pair whose members no earlier marked pair has. The last three start as zeros."""
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(first.shape[0]):
+            if not (first_taken[first[i]] or second_taken[second[i]]):
+                first_taken[first[i]] = second_taken[second[i]] = kept[i] = 1

@@ -33,3 +33,11 @@ def overlapping_pairs(
         if count <= room:
             return Pairs(pairs[:count, 0], order[pairs[:count, 1]], shares[:count])
         room = count
+
+
+def assign_greedily(first: Array, second: Array) -> tuple[Array, Array]:
+    """Go through pairs of row numbers in order, and keep each whose members are both still free."""
+    first_taken, second_taken = (np.zeros(r.max(initial=0) + 1, np.uint8) for r in (first, second))
+    kept = np.zeros(len(first), np.uint8)
+    _pairs.assign_greedily(first, second, first_taken, second_taken, kept)
+    return first[kept.view(bool)], second[kept.view(bool)]

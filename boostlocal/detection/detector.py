@@ -4,6 +4,7 @@ import math
 import numbers
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -111,7 +112,27 @@ class Detector:
                 found = _suppressed(found)
             height, width = channels.shape[1:]
             np.minimum(np.maximum(found.xyxy, 0), (width, height, width, height), out=found.xyxy)
-        return found
+        operating_point = self.threshold if merge else None
+        return replace(found, class_names=self.labels, operating_point=operating_point)
+
+    def track(
+        self, frames: Iterable[ImageLike], *, patience: int | None = None, **options: Any
+    ) -> Iterator[Detections]:
+        """Yield the objects in each frame of a video, with `ids` that last from frame to frame.
+
+        An object is reported from about its third frame on. No frame is read ahead.
+
+        Parameters
+        ----------
+        patience
+            For how many frames an object may go undetected and keep its id. By default, as many
+            as it was detected in, but from 30 to 150.
+        options
+            As for `detect`. It takes `threshold` to start a track, and less to continue one.
+        """
+        from boostlocal.detection.association import track
+
+        return track(self, several(frames), patience, options)
 
     def detect_many(
         self,

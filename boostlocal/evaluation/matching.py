@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from boostlocal.core.arrays import Array, Floats
-from boostlocal.core.pairs import Pairs, overlapping_pairs
+from boostlocal.core.pairs import Pairs, assign_greedily, overlapping_pairs
 
 FALSE_ALARM = -1
 IGNORED = -2
@@ -41,8 +41,8 @@ def match_at(
     for row, min_iou in zip(verdicts, min_ious, strict=True):
         row[np.maximum(on_difficult, in_crowd) >= min_iou] = IGNORED
         enough = order[pairs.overlap[order] >= min_iou]
-        objects = _assign_greedily(pairs.first[enough], pairs.second[enough])
-        row[list(objects)] = list(objects.values())
+        hits, objects = assign_greedily(pairs.first[enough], pairs.second[enough])
+        row[hits] = objects
     return verdicts
 
 
@@ -50,14 +50,3 @@ def _best_overlaps(pairs: Pairs, count: int) -> Floats:
     best = np.zeros(count)
     np.maximum.at(best, pairs.first, pairs.overlap)
     return best
-
-
-def _assign_greedily(detections: Array, objects: Array) -> dict[int, int]:
-    """Go through the pairs in order, and keep each whose members are both still free."""
-    assigned: dict[int, int] = {}
-    taken = set()
-    for detection, target in zip(detections.tolist(), objects.tolist(), strict=True):
-        if detection not in assigned and target not in taken:
-            assigned[detection] = target
-            taken.add(target)
-    return assigned

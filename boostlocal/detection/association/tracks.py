@@ -1,0 +1,117 @@
+"""The life of a track: tentative, confirmed with an id, lost, and dropped."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from boostlocal.core.arrays import Array, Floats, Size
+from boostlocal.core.boxes import areas
+from boostlocal.detection.association import motion
+from boostlocal.detection.association.assignment import assign, reidentify
+from boostlocal.detection.detections import Detections
+
+_TRACK = np.dtype(
+    [
+        *motion.FIELDS,
+        ("id", np.int64),  # 0 while the track is tentative.
+        ("evidence", float),
+        ("class_id", np.int64),
+        ("label_lead", float),
+        ("detection", np.int64),  # Its row in the current frame's detections, or -1.
+    ]
+)
+
+# A tentative track gains 1 for each detection that reaches the threshold.
+_EVIDENCE_NEEDED = 3.0
+_WEAK_EVIDENCE = -0.25
+_MISS_EVIDENCE = -0.75
+_PATIENCE = (30, 150)
+
+
+class MultiTracker:
+    """Gives the detections of successive frames lasting ids.
+
+    As in ByteTrack (Zhang et al., 2022), a detection under `threshold` starts no track but may
+    continue one. `patience` is as for `Detector.track`.
+    """
+
+    def __init__(self, threshold: float, patience: int | None = None) -> None:
+        self._threshold = threshold
+        self._patience = _PATIENCE if patience is None else (patience, patience)
+        self._tracks = np.zeros(0, _TRACK)
+        self._last_id = 0
+        self._flow = np.zeros(2)
+
+    def update(self, found: Detections, frame: Size) -> Detections:
+        """Those of a frame's detections that belong to confirmed tracks, with their ids.
+
+        Each has the label that its object has mostly had. `found` must have `class_names`.
+        """
+        if not (has_area := areas(found.xyxy) > 0).all():
+            found = found[has_area]
+        class_ids, weak = found.class_ids, found.scores < self._threshold
+        tracks = self._tracks
+        motion.predict(tracks)
+        rows, detections = assign(tracks, found.xyxy, class_ids, weak)
+        seen = tracks[rows]
+        motion.correct(seen, found.xyxy[detections], frame)
+        _vote(seen, class_ids[detections], found.confidence[detections])
+        seen["evidence"] += np.where(weak[detections], _WEAK_EVIDENCE, 1)
+        seen["detection"] = detections
+        tracks["evidence"] += _MISS_EVIDENCE
+        tracks["detection"] = -1
+        tracks[rows] = seen
+        if (flow := motion.common_velocity(tracks)) is not None:
+            self._flow = flow
+        self._confirm()
+        self._drop(frame)
+        unclaimed = ~weak
+        unclaimed[detections] = False
+        if unclaimed.any():
+            self._start(found, class_ids, np.flatnonzero(unclaimed))
+        return self._identified(found)
+
+    def _confirm(self) -> None:
+        """Give each track with enough evidence the id of a lost object, or else a new one."""
+        tracks = self._tracks
+        ready = np.flatnonzero((tracks["id"] == 0) & (tracks["evidence"] >= _EVIDENCE_NEEDED))
+        if not len(ready):
+            return
+        lost = np.flatnonzero((tracks["id"] > 0) & (tracks["misses"] > 0))
+        if len(lost):
+            old, new = reidentify(tracks[lost], tracks[ready])
+            for name in ("id", "hits", "mean_velocity", "unsteadiness", "label_lead"):
+                tracks[name][ready[new]] = tracks[name][lost[old]]
+            tracks["id"][lost[old]] = tracks["evidence"][lost[old]] = 0  # So that they are dropped.
+            ready = np.delete(ready, new)
+        tracks["id"][ready] = self._last_id + 1 + np.arange(len(ready))
+        self._last_id += len(ready)
+
+    def _drop(self, frame: Size) -> None:
+        tracks = self._tracks
+        patience = np.minimum(np.maximum(tracks["hits"], self._patience[0]), self._patience[1])
+        alive = np.where(tracks["id"] > 0, tracks["misses"] <= patience, tracks["evidence"] > 0)
+        alive &= ~motion.has_left(tracks, frame)
+        if not alive.all():
+            self._tracks = tracks[alive]
+
+    def _start(self, found: Detections, class_ids: Array, detections: Array) -> None:
+        new = np.zeros(len(detections), _TRACK)
+        motion.start(new, found.xyxy[detections], self._flow)
+        new["evidence"], new["detection"] = 1, detections
+        new["class_id"], new["label_lead"] = class_ids[detections], found.confidence[detections]
+        self._tracks = np.concatenate([self._tracks, new], dtype=_TRACK)
+
+    def _identified(self, found: Detections) -> Detections:
+        tracks = self._tracks
+        rows = np.flatnonzero((tracks["id"] > 0) & (tracks["detection"] >= 0))
+        rows = rows[tracks["detection"][rows].argsort()]
+        labels = np.array(found.class_names)[tracks["class_id"][rows]]
+        return replace(found[tracks["detection"][rows]], labels=labels, ids=tracks["id"][rows])
+
+
+def _vote(tracks: Array, class_ids: Array, weights: Floats) -> None:
+    """Boyer and Moore's majority vote: a label stands until others have outweighed it."""
+    lead = tracks["label_lead"] + np.where(class_ids == tracks["class_id"], weights, -weights)
+    tracks["class_id"] = np.where(lead < 0, class_ids, tracks["class_id"])
+    tracks["label_lead"] = np.abs(lead)
