@@ -7,7 +7,7 @@ import numpy as np
 
 from boostlocal.core.arrays import Array, Bytes
 from boostlocal.core.blocks import check_comparisons
-from boostlocal.core.columns import Columns
+from boostlocal.core.transposed import TransposedCrops
 from boostlocal.parallel.threads import map_threads
 from boostlocal.plugin.features import Batch, FeatureType, Windows
 from boostlocal.plugin.planes import Images, Plane
@@ -31,7 +31,7 @@ class Samples(Batch):
         self._threads, self._budget = threads, budget
         self._store = _PlaneStore(self.crops, threads, budget)
         self._windows = Windows(self._store, plain.index, plain.x, plain.y, plain.size)
-        self._columns: Columns | None = None
+        self._transposed: TransposedCrops | None = None
         self._lock = threading.Lock()
 
     def __len__(self) -> int:
@@ -45,8 +45,8 @@ class Samples(Batch):
         if comparisons is not None and len(self):
             check_comparisons(comparisons, self.size)
             with self._lock:
-                self._columns = self._columns or Columns(self.crops, self.margin)
-            return self._columns.codes(comparisons)
+                self._transposed = self._transposed or TransposedCrops(self.crops, self.margin)
+            return self._transposed.codes(comparisons)
         if not len(self) or self._keeps_planes_of(feature_type, parameters):
             return self._windows.responses(feature_type, parameters)
 

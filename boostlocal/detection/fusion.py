@@ -81,7 +81,7 @@ def fused_feature_types(
     Each is judged by a weak classifier that its learner fits to dummy responses. If both kernels
     could be used, the block-mean scan is, as it is the faster. This draws from `context.rng`.
     """
-    labels = np.int8([-1, 1]).repeat(128)
+    labels = np.array([-1, 1], np.int8).repeat(128)
     problem = Problem(labels, booster.weigh(np.zeros(256), labels), booster, 1 / 256)
     forms = {}
     for kind in feature_types:

@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from boostlocal.core import _columns
+from boostlocal.core import _transposed
 from boostlocal.core.arrays import Array, Bytes
 from boostlocal.core.blocks import LONGEST_SIDE, SOURCE_OF, Block, Channel, PlaneGraph, corners_of
 
@@ -26,7 +26,7 @@ def _every_plane() -> tuple[Array, Array]:
     return numbers, np.pad(graph.recipes, ((len(SOURCE_OF), 0), (0, 0)), constant_values=-1)
 
 
-class Columns:
+class TransposedCrops:
     """Gives comparison codes on crops (count, channels, height, width) at vector speed.
 
     A row is computed when first read, since features favour a few sizes and positions. Rows are
@@ -59,12 +59,12 @@ class Columns:
                     # Large arrays get huge pages, which are several times cheaper to touch.
                     self._spare = np.empty((_ROWS_AT_ONCE, self._count), np.uint8)
                     self._arrays.append(self._spare)
-                used = _columns.find_rows(
+                used = _transposed.find_rows(
                     planes, corners, self._recipes, self._addresses, self._spare, found
                 )
                 self._spare = self._spare[used:]
         if (found == _NO_PIXEL).any():
             raise ValueError("a feature reads colour or a margin that the samples do not have")
         codes = np.empty((len(planes), self._count), np.uint8)
-        _columns.compare_rows(found, codes)
+        _transposed.compare_rows(found, codes)
         return codes

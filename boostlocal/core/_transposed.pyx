@@ -10,7 +10,7 @@ cdef enum:
     NO_PIXEL = 1
 
 
-cdef struct Store:
+cdef struct RowCache:
     const bl_kernels *kernels
     const int32_t *recipes
     size_t *addresses
@@ -18,25 +18,25 @@ cdef struct Store:
     uint8_t *next_row
 
 
-cdef size_t _row_of(Store *store, Py_ssize_t plane, Py_ssize_t x, Py_ssize_t y) noexcept nogil:
-    if not (plane >= 0 and 0 <= x < store.width and 0 <= y < store.height):
+cdef size_t _row_of(RowCache *cache, Py_ssize_t plane, Py_ssize_t x, Py_ssize_t y) noexcept nogil:
+    if not (plane >= 0 and 0 <= x < cache.width and 0 <= y < cache.height):
         return NO_PIXEL
-    cdef size_t *known = store.addresses + (plane * store.height + y) * store.width + x
+    cdef size_t *known = cache.addresses + (plane * cache.height + y) * cache.width + x
     if known[0]:
         return known[0]
-    cdef const int32_t *recipe = store.recipes + 7 * plane
-    cdef size_t first = _row_of(store, recipe[1], x + recipe[2], y + recipe[3])
-    cdef size_t second = _row_of(store, recipe[4], x + recipe[5], y + recipe[6])
+    cdef const int32_t *recipe = cache.recipes + 7 * plane
+    cdef size_t first = _row_of(cache, recipe[1], x + recipe[2], y + recipe[3])
+    cdef size_t second = _row_of(cache, recipe[4], x + recipe[5], y + recipe[6])
     if first <= NO_PIXEL or second <= NO_PIXEL:
         return min(first, second)
-    if not store.spare:
+    if not cache.spare:
         return NO_ROOM
-    (store.kernels.distance if recipe[0] else store.kernels.average)(
-        <const uint8_t *>first, <const uint8_t *>second, store.next_row, store.row_length
+    (cache.kernels.distance if recipe[0] else cache.kernels.average)(
+        <const uint8_t *>first, <const uint8_t *>second, cache.next_row, cache.row_length
     )
-    known[0] = <size_t>store.next_row
-    store.next_row += store.row_length
-    store.spare -= 1
+    known[0] = <size_t>cache.next_row
+    cache.next_row += cache.row_length
+    cache.spare -= 1
     return known[0]
 
 
@@ -54,7 +54,7 @@ def find_rows(
     row of -1 for each source. Returns the number of spare rows used. An address is left NO_ROOM
     if they ran out, and NO_PIXEL if it needs a pixel that is not there.
     """
-    cdef Store store = Store(
+    cdef RowCache cache = RowCache(
         active(), &recipes[0, 0], &addresses[0, 0, 0], addresses.shape[2], addresses.shape[1],
         spare.shape[1], spare.shape[0], &spare[0, 0],
     )
@@ -62,8 +62,8 @@ def find_rows(
     with nogil:
         for f in range(planes.shape[0]):
             for i in range(9):
-                found[f, i] = _row_of(&store, planes[f], corners[f, i, 0], corners[f, i, 1])
-    return spare.shape[0] - store.spare
+                found[f, i] = _row_of(&cache, planes[f], corners[f, i, 0], corners[f, i, 1])
+    return spare.shape[0] - cache.spare
 
 
 def compare_rows(const size_t[:, ::1] addresses, uint8_t[:, ::1] codes):
