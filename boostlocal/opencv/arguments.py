@@ -33,6 +33,8 @@ def as_grey(image: Any) -> Bytes:
         )
     if image.shape[2:] == (1,):
         image = image[..., 0]
+    elif image.shape[2:] == (3,):
+        image = image[..., ::-1]
     elif image.ndim == 3:
         # NumPy copies whole channels three times as fast as it reverses each pixel.
         image = np.dstack([image[..., channel] for channel in (2, 1, 0)])
