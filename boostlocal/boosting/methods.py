@@ -60,14 +60,13 @@ class Method:
         mapping = self.mapping_for(feature_type)
         return mapping.response(feature_type.response) if mapping else feature_type.response
 
-    def learner_for(self, feature_type: FeatureType, besides: Learner | None = None) -> Learner:
+    def learner_for(self, feature_type: FeatureType) -> Learner:
         """The first named learner that accepts the response, or else the default for it."""
         kind = self.response_of(feature_type).kind
         named = [learner for learner in self.learners if kind in learner.accepts]
         usual = [learner for learner in registry.every(Learner) if kind in learner.default_for]
-        for learner in named + usual:
-            if learner is not besides:
-                return learner
+        if named or usual:
+            return (named or usual)[0]
         raise ValueError(f"{feature_type} gives a {kind}; name a learner: {_learners_of(kind)}")
 
     def check_window(self, window: Size) -> None:

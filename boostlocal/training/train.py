@@ -91,13 +91,9 @@ def train(
         dataset = backgrounds + crops.without(backgrounds) + labelled
     dataset.require_images()
     plan = plan_for(dataset, labels, chosen, method)
-    checkpoint_file = None
-    if checkpoint is not None:
-        checkpoint_file = Checkpoint(checkpoint, dataset, labels, chosen)
+    saved = None if checkpoint is None else Checkpoint(checkpoint, dataset, labels, chosen)
     with Workers(threads, scheduler) as workers:
-        model = Trainer(
-            plan, chosen, method, workers, threads, budget, checkpoint_file, progress
-        ).train()
+        model = Trainer(plan, chosen, method, workers, threads, budget, saved, progress).train()
     detector = Detector(model)
     if output is not None:
         detector.save(output)

@@ -2,7 +2,32 @@
 
 import numpy as np
 
-from boostlocal.plugin import Array, Context, Size, check_regions, random_regions
+from boostlocal.plugin import (
+    Array,
+    Context,
+    NativeFeatureType,
+    Size,
+    check_regions,
+    check_rows,
+    random_regions,
+)
+
+
+class RegionDescriptor(NativeFeatureType):
+    """A compiled feature type whose parameters are one region, with sides within these bounds."""
+
+    shortest_side = 1
+    longest_side: int
+
+    def propose(self, context: Context, count: int) -> Array:
+        return bounded_regions(context, count, self.smallest_window, self.longest_side)
+
+    def neighbours(self, parameters: Array, context: Context, count: int) -> Array:
+        return nearby(parameters, context, count // 2, self.smallest_window, self.longest_side)
+
+    def validate(self, parameters: Array, window: Size) -> None:
+        check_rows(parameters, 4)
+        check_bounded(parameters, window, (self.shortest_side,) * 2, self.longest_side)
 
 
 def bounded_regions(context: Context, count: int, least: Size, longest: int) -> Array:

@@ -3,21 +3,17 @@
 from dataclasses import dataclass
 
 import numpy as np
-from boostlocal_plugins._shared.regions import bounded_regions, check_bounded, nearby
+from boostlocal_plugins._shared.regions import RegionDescriptor
 from boostlocal_plugins.descriptors import _sift
 
 from boostlocal.plugin import (
     GREY,
     Array,
     Bytes,
-    Context,
     Floats,
     Images,
-    NativeFeatureType,
     Plane,
     Response,
-    Size,
-    check_rows,
 )
 
 
@@ -38,7 +34,7 @@ class SignedVotes(Plane):
         return votes
 
 
-class Sift(NativeFeatureType):
+class Sift(RegionDescriptor):
     """SIFT: eight signed directions in each of 4 x 4 overlapping cells.
 
     A feature is its region's x, y, width and height. Votes are shared between the nearest cells
@@ -52,16 +48,7 @@ class Sift(NativeFeatureType):
     halo = 1
     smallest_window = (10, 10)
     candidates = 8
-
-    def propose(self, context: Context, count: int) -> Array:
-        return bounded_regions(context, count, self.smallest_window, _sift.LONGEST_SIDE)
-
-    def neighbours(self, parameters: Array, context: Context, count: int) -> Array:
-        return nearby(parameters, context, count // 2, self.smallest_window, _sift.LONGEST_SIDE)
-
-    def validate(self, parameters: Array, window: Size) -> None:
-        check_rows(parameters, 4)
-        check_bounded(parameters, window, (4, 4), _sift.LONGEST_SIDE)
+    shortest_side, longest_side = 4, _sift.LONGEST_SIDE
 
     def cost(self, parameters: Array) -> Floats:
         return 50 + parameters[:, 2] * parameters[:, 3] / 3
