@@ -8,13 +8,7 @@ import msgspec
 import numpy as np
 
 from boostlocal.core.arrays import Size
-from boostlocal.plugin import registry
-from boostlocal.plugin.base import Response
-from boostlocal.plugin.boosters import Booster
-from boostlocal.plugin.criteria import Criterion
-from boostlocal.plugin.features import FeatureType
-from boostlocal.plugin.learners import Learner
-from boostlocal.plugin.mappings import Mapping
+from boostlocal.plugin import Booster, Criterion, FeatureType, Learner, Mapping, Response, registry
 
 
 @dataclass(frozen=True)

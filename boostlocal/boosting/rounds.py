@@ -10,20 +10,9 @@ import numpy as np
 from boostlocal.boosting.methods import Method
 from boostlocal.core.arrays import Array, Bytes, Floats
 from boostlocal.parallel.threads import map_threads
-from boostlocal.plugin.base import PluginError
-from boostlocal.plugin.boosters import Problem
-from boostlocal.plugin.criteria import Evidence
+from boostlocal.plugin import Candidate, Evidence, Learner, PluginError, Problem, Round, Stack, Weak
 from boostlocal.plugin.features import Batch, Context, Feature, FeatureType, Region
-from boostlocal.plugin.learners import (
-    SCORE_BINS,
-    Candidate,
-    Learner,
-    Round,
-    Weak,
-    bin_scores,
-    checked_outputs,
-)
-from boostlocal.plugin.stacks import Stack
+from boostlocal.plugin.learners import SCORE_BINS, bin_scores, checked_outputs
 
 _BLOCK_BYTES = 2 << 20  # Responses are ranked in blocks that stay in the cache.
 _SCREENING_DRAWS = 2500
@@ -58,31 +47,27 @@ class BoostingRound(Round):
         return min(found, key=lambda candidate: candidate.rank)
 
     def select(
-        self,
-        feature_type: FeatureType,
-        learner: Learner,
-        region: Region | None = None,
-        count: int | None = None,
+        self, kind: FeatureType, learner: Learner, region: Region | None = None, count: int = 0
     ) -> Feature:
         context = replace(self.context, region=region) if region else self.context
-        count = count or max(2, round(feature_type.candidates * self.effort))
-        proposed = self._checked(feature_type, feature_type.propose(context, count))
+        count = count or max(2, round(kind.candidates * self.effort))
+        proposed = self._checked(kind, kind.propose(context, count))
         if not len(proposed):
-            raise PluginError(f"{feature_type} proposed no feature")
-        fused = feature_type.comparisons(proposed[:1]) is not None
+            raise PluginError(f"{kind} proposed no feature")
+        fused = kind.comparisons(proposed[:1]) is not None
         ranking = self if fused else self.screening
-        rank, feature = ranking._best_of(self._candidates(feature_type, proposed), learner)
+        rank, feature = ranking._best_of(self._candidates(kind, proposed), learner)
         for _ in range(self.local_searches):
-            near = feature_type.neighbours(feature.parameters, context, max(2, count // 2))
+            near = kind.neighbours(feature.parameters, context, max(2, count // 2))
             if not len(near):
                 break
-            near = self._checked(feature_type, near)
-            neighbour = ranking._best_of(self._candidates(feature_type, near), learner)
+            near = self._checked(kind, near)
+            neighbour = ranking._best_of(self._candidates(kind, near), learner)
             if neighbour[0] >= rank:
                 break
             rank, feature = neighbour
         if feature.mapping:
-            rebased = self._candidates(feature_type, feature.parameters[None], every_basis=True)
+            rebased = self._candidates(kind, feature.parameters[None], every_basis=True)
             _, feature = ranking._best_of([feature, *rebased], learner)
         return replace(feature, parameters=feature.parameters.copy())
 
@@ -94,9 +79,8 @@ class BoostingRound(Round):
         return self.judge(weak, np.asarray(outputs, np.float32), feature.cost, feature.diversity)
 
     def judge(self, weak: Weak, outputs: Array, cost: float, diversity: float) -> Candidate:
-        rank = self._rank(
-            bin_scores(outputs[None]), SCORE_BINS, np.array([diversity]), np.array([cost])
-        )
+        bins = bin_scores(outputs[None])
+        rank = self._rank(bins, SCORE_BINS, np.array([diversity]), np.array([cost]))
         return Candidate(weak, outputs, float(rank[0]))
 
     @cached_property
@@ -132,11 +116,10 @@ class BoostingRound(Round):
         if mapping is None:
             return [Feature(feature_type, row) for row in parameters]
         (pool, problem), rng = self._basis_pool, self.context.rng
+        plain = pool.responses(feature_type, parameters)
         return [
             Feature(feature_type, row, mapping, np.array(basis, np.float32))
-            for row, responses in zip(
-                parameters, pool.responses(feature_type, parameters), strict=True
-            )
+            for row, responses in zip(parameters, plain, strict=True)
             for basis in mapping.bases(responses, problem, rng)[: None if every_basis else 1]
         ]
 

@@ -9,8 +9,7 @@ from boostlocal.core.arrays import Array, Bytes
 from boostlocal.core.blocks import check_comparisons
 from boostlocal.core.transposed import TransposedCrops
 from boostlocal.parallel.threads import map_threads
-from boostlocal.plugin.features import Batch, FeatureType, Windows
-from boostlocal.plugin.planes import Images, Plane
+from boostlocal.plugin import Batch, FeatureType, Images, Plane, Windows
 
 PLANE_BUDGET = 900 << 20
 _CROPS_AT_ONCE = 128

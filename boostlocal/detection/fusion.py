@@ -84,8 +84,9 @@ def fused_feature_types(
     labels = np.array([-1, 1], np.int8).repeat(128)
     problem = Problem(labels, booster.weigh(np.zeros(256), labels), booster, 1 / 256)
     forms = {}
-    for kind in feature_types:
-        feature = Feature(kind, kind.propose(context, 1)[0])
+    # A type may give fewer features than asked, so ask for several.
+    for feature in [Feature(k, row) for k in feature_types for row in k.propose(context, 16)[:1]]:
+        kind = feature.type
         if _comparisons_of(feature) is not None or _reads_integral_image(feature):
             responses = np.arange(256, dtype="u1" if kind.response.kind == "code" else "f4")
             with suppress(NotImplementedError):  # The learner does not fit single features.

@@ -8,7 +8,7 @@ from boostlocal.plugin.base import PluginError, Response
 from boostlocal.plugin.boosters import Booster, Problem, Targets
 from boostlocal.plugin.comparisons import ComparisonFeatureType
 from boostlocal.plugin.criteria import Criterion, Evidence
-from boostlocal.plugin.features import Batch, Context, Feature, FeatureType, Region, Windows
+from boostlocal.plugin.features import Batch, Canvas, Context, Feature, FeatureType, Region, Windows
 from boostlocal.plugin.hooks import hookimpl
 from boostlocal.plugin.learners import (
     TABLE_UNIT,
@@ -41,6 +41,7 @@ __all__ = [
     "Booster",
     "Bytes",
     "Candidate",
+    "Canvas",
     "Channel",
     "ComparisonFeatureType",
     "Context",

@@ -1,7 +1,6 @@
 """A base for feature types that compare up to eight blocks with a ninth."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,11 +8,8 @@ from boostlocal.core import _codes
 from boostlocal.core.arrays import Array, Bytes, Floats, Size
 from boostlocal.core.blocks import check_comparisons, corners_of
 from boostlocal.plugin.base import Response
-from boostlocal.plugin.features import FeatureType, Windows
+from boostlocal.plugin.features import Canvas, FeatureType, Windows
 from boostlocal.plugin.planes import BlockMeans, Integral, Plane
-
-if TYPE_CHECKING:
-    from PIL.ImageDraw import ImageDraw
 
 _CHANNEL_COLOURS = ("orange", "springgreen", "magenta", "deepskyblue", "red")
 
@@ -77,7 +73,7 @@ class ComparisonFeatureType(FeatureType):
         used = np.maximum((distances > 0).sum(axis=1), 1)
         return 2 * distances.sum(axis=1) / used / parameters[:, 1:3].sum(axis=1)
 
-    def draw(self, parameters: Array, canvas: "ImageDraw", zoom: float) -> None:
+    def draw(self, parameters: Array, canvas: Canvas, zoom: float) -> None:
         colour = _CHANNEL_COLOURS[parameters[0]]
         width, height = (parameters[1:3] * zoom).tolist()
         for position, (x, y) in enumerate((corners_of(parameters[None])[0] * zoom).tolist()):

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -16,6 +16,7 @@ from boostlocal.plugin.planes import GREY, Images, Plane
 if TYPE_CHECKING:
     from PIL.ImageDraw import ImageDraw
 
+Canvas: TypeAlias = "ImageDraw"  # Named, not imported: detection on arrays needs no Pillow.
 Region = tuple[int, int, int, int]  # x, y, width, height
 
 
@@ -131,7 +132,7 @@ class FeatureType(Plugin, ABC):
         """
         return None
 
-    def draw(self, parameters: Array, canvas: "ImageDraw", zoom: float) -> None:
+    def draw(self, parameters: Array, canvas: Canvas, zoom: float) -> None:
         """Draw one feature on a picture of the window that is `zoom` times its size.
 
         The default outlines the first four parameters, as x, y, width and height.

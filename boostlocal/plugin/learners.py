@@ -151,13 +151,9 @@ class Round(ABC):
 
     @abstractmethod
     def select(
-        self,
-        feature_type: FeatureType,
-        learner: Learner,
-        region: Region | None = None,
-        count: int | None = None,
+        self, kind: FeatureType, learner: Learner, region: Region | None = None, count: int = 0
     ) -> Feature:
-        """The best feature among about `count` in `region`."""
+        """The best feature in `region` among about `count`, by default the type's `candidates`."""
 
     @abstractmethod
     def fit(self, feature: Feature, learner: Learner) -> Candidate:
@@ -182,9 +178,8 @@ def evaluator_of(weaks: Sequence[Weak]) -> Evaluator:
         outputs = np.empty((len(weaks), len(batch)), np.float32)
         if len(batch):
             for learner, rows, evaluate_group in prepared:
-                outputs[rows] = checked_outputs(
-                    learner, evaluate_group(batch), len(rows), len(batch)
-                )
+                found = evaluate_group(batch)
+                outputs[rows] = checked_outputs(learner, found, len(rows), len(batch))
         return outputs
 
     return evaluate

@@ -1,7 +1,6 @@
 """Data augmentation: random changes to objects and to backgrounds."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -64,7 +63,7 @@ def augment_background(
 
 
 def random_affines(
-    count: int, augmentation: Augmentation, box: Sequence[float], rng: np.random.Generator
+    count: int, augmentation: Augmentation, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """Affine maps (count, 2, 3) about the window's centre, and blurs, in window pixels."""
 

@@ -41,17 +41,14 @@ def calibrated(
         cascades.append(replace(cascade, survival=_survival(cascade, model.scan, scenes, budget)))
     for label in dict.fromkeys(cascade.label for cascade in cascades):
         own = Detector(Model(tuple(c for c in cascades if c.label == label), model.scan))
-        weight = 1 / _operating_point(
-            own, _with_mirror_images(scenes, plan.augmentation.mirror, budget), threads
-        )
+        photos = _as_pixels(scenes, plan.augmentation.mirror, budget)
+        weight = 1 / _operating_point(own, photos, threads)
         cascades = [replace(c, weight=weight) if c.label == label else c for c in cascades]
     threshold = 1.0 if settings.threshold is None else settings.threshold
     return replace(model, cascades=tuple(cascades), threshold=threshold)
 
 
-def _with_mirror_images(
-    photos: Sequence[Photo], mirror: bool, budget: TimeBudget
-) -> Iterator[Photo]:
+def _as_pixels(photos: Sequence[Photo], mirror: bool, budget: TimeBudget) -> Iterator[Photo]:
     """The photos as pixels, with their mirror images, while there is time."""
     for count, photo in enumerate(photos):
         if count >= 4 and budget.is_over():

@@ -14,10 +14,11 @@ from boostlocal.detection.scanner import Scanner
 from boostlocal.io.photos import DatasetError
 from boostlocal.model import Stage
 from boostlocal.plugin import Batch, Context, FeatureType, Problem, Weak, Windows, evaluator_of
+from boostlocal.training import schedule
 from boostlocal.training.augment import Augmentation
 from boostlocal.training.mining import USUAL_WORK, Miner
 from boostlocal.training.positives import Positives
-from boostlocal.training.schedule import ALL_STAGES, EARLY_STEPS, Step, schedule_for, score_changes
+from boostlocal.training.schedule import ALL_STAGES, EARLY_STEPS, Step
 from boostlocal.training.settings import Settings
 from boostlocal.training.thresholds import PassRateSchedule, RecallSchedule
 from boostlocal.training.views import View
@@ -88,13 +89,14 @@ class CascadeTrainer:
         plain = Windows.of_crops(np.concatenate(copies), self.method.halo)
         window, colour = self.view.window, self.miner.images.colour
         context = Context(window, (0, 0, *window), self._rng(1), colour, plain)
-        fused = self._fused_types(context)
+        probe, several = replace(context, rng=self._rng(4)), len(self.method.feature_types) > 1
+        head_types = schedule.head_types_of(self.method, probe) if several else []
 
         while True:
             rng = self._rng(2, state.phase_start)
             crops = self.positives.augmented(self.samples, self.augmentation, clutter, rng)
             phase = _Phase(crops, state, self.method.halo, self.threads)
-            steps = self._schedule(state, fused)[len(state.stages) :]
+            steps = self._schedule(state, head_types)[len(state.stages) :]
             in_time = takewhile(lambda step: not (step.number and self.out_of_time()), steps)
             weigh, fit = partial(self._problem, phase), partial(self._fit, phase, context)
             for weak, scores in boost(in_time, phase.scores, weigh, fit):
@@ -138,9 +140,8 @@ class CascadeTrainer:
     def _random_backgrounds(self) -> Samples:
         """Random background windows, other than those that are learnt from."""
         miner = replace(self.miner, seed=(*self.miner.seed, 2**32 - 2))
-        found = miner.mine(
-            self._scanner(()), _BACKGROUND_WINDOWS, 1, 0, USUAL_WORK, self.out_of_time
-        )
+        scanner = self._scanner(())
+        found = miner.mine(scanner, _BACKGROUND_WINDOWS, 1, 0, USUAL_WORK, self.out_of_time)
         return Samples(found.crops, self.method.halo, self.threads)
 
     def _pass_rates_after(self, stages: Sequence[Stage]) -> PassRateSchedule:
@@ -195,19 +196,13 @@ class CascadeTrainer:
             state.empty_phases + 1 if len(found.crops) < _EMPTY_SHARE * wanted else 0,
         )
 
-    def _fused_types(self, context: Context) -> list[FeatureType]:
-        kinds, probe = self.method.feature_types, replace(context, rng=self._rng(4))
-        if len(kinds) == 1:
-            return []
-        return [kind for kind in kinds if kind.comparisons(kind.propose(probe, 1)) is not None]
-
-    def _schedule(self, state: TrainingState, fused: Sequence[FeatureType]) -> list[Step]:
+    def _schedule(self, state: TrainingState, head_types: Sequence[FeatureType]) -> list[Step]:
         """The steps up to the end of this phase."""
         head_steps = self.settings.head_steps
         if head_steps is None:  # Once negatives run out, the cascade is fast enough already.
             head_steps = 0 if state.empty_phases else min(_USUAL_HEAD, self.steps // 2)
         steps = min(state.phase_end, self.steps)
-        return schedule_for(self.method.feature_types, fused, head_steps, steps)
+        return schedule.schedule_for(self.method.feature_types, head_types, head_steps, steps)
 
     def _problem(self, phase: "_Phase", step: Step, all_scores: Floats) -> Problem:
         """Weigh both classes equally, and keep a few wrong labels from taking all the weight."""
@@ -229,7 +224,7 @@ class CascadeTrainer:
         weak, outputs, _ = BoostingRound(
             self.method, phase.samples, problem, context, phase.rate, effort, self.threads
         ).choose(step.feature_types)
-        return weak, score_changes(weak, outputs)
+        return weak, schedule.score_changes(weak, outputs)
 
 
 class _Phase:
@@ -255,7 +250,8 @@ class _Phase:
 
     def _replay(self, stages: Sequence[Stage]) -> None:
         for stage, outputs in zip(stages, _outputs_of(stages, self.samples), strict=True):
-            self.advance(self.scores + score_changes(stage.weaks[0], outputs), stage.threshold)
+            changes = schedule.score_changes(stage.weaks[0], outputs)
+            self.advance(self.scores + changes, stage.threshold)
 
 
 def _outputs_of(stages: Sequence[Stage], batch: Batch) -> Iterator[Array]:

@@ -38,10 +38,7 @@ class TrainingPlan:
 
 
 def plan_for(
-    dataset: Dataset,
-    labels: Sequence[str],
-    settings: Settings,
-    method: Method,
+    dataset: Dataset, labels: Sequence[str], settings: Settings, method: Method
 ) -> TrainingPlan:
     scan = Scan(step=settings.step, scale_factor=settings.scale_factor, angles=settings.angles)
     photos = dataset.photos

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from boostlocal.core import pixels
 from boostlocal.core.arrays import Array, Bytes, Floats
 from boostlocal.io.photos import Photo
 from boostlocal.parallel.threads import map_threads
-from boostlocal.training import augment
+from boostlocal.training.augment import Augmentation, distorted, random_affines
 from boostlocal.training.image_cache import ImageCache
 from boostlocal.training.views import View
 
@@ -19,8 +19,7 @@ _FINEST_RATIO = 1.5  # Patches keep from 1.5 to 3 of their own pixels for each w
 _CROPS_AT_ONCE = 512
 
 
-@dataclass(frozen=True)
-class _Patch:
+class _Patch(NamedTuple):
     channels: Bytes
     centre: Floats
     ratio: float
@@ -63,11 +62,7 @@ class Positives:
         return self._warp(rows, np.tile(np.eye(2, 3), (len(rows), 1, 1)), np.full(len(rows), 0.2))
 
     def augmented(
-        self,
-        count: int,
-        augmentation: augment.Augmentation,
-        clutter: Bytes,
-        rng: np.random.Generator,
+        self, count: int, augmentation: Augmentation, clutter: Bytes, rng: np.random.Generator
     ) -> Bytes:
         """Windows that use every object about equally often. `clutter` serves to hide parts."""
         rows = np.resize(rng.permutation(len(self)), count)
@@ -75,10 +70,9 @@ class Positives:
 
         def draw(job: tuple[int, np.random.Generator]) -> Bytes:
             some, own = rows[job[0] : job[0] + _CROPS_AT_ONCE], job[1]
-            crops = self._warp(
-                some, *augment.random_affines(len(some), augmentation, self._view.box[2:], own)
-            )
-            return augment.distorted(crops, augmentation, clutter, own)
+            affines, blurs = random_affines(len(some), augmentation, own)
+            crops = self._warp(some, affines, blurs)
+            return distorted(crops, augmentation, clutter, own)
 
         jobs = list(zip(starts, rng.spawn(len(starts)), strict=True))
         return np.concatenate(map_threads(draw, jobs, self._threads))

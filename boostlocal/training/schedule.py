@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boostlocal.plugin import Array, FeatureType, Weak
+from boostlocal.boosting import Method
+from boostlocal.detection.fusion import fused_feature_types
+from boostlocal.plugin import Array, Context, FeatureType, Weak
 
 # Lookup tables overfit the training samples, so real-valued features are boosted without their
 # scores. Each sample therefore has two scores, and these are their columns.
@@ -25,22 +27,29 @@ class Step(NamedTuple):
     effort: float
 
 
+def head_types_of(method: Method, context: Context) -> list[FeatureType]:
+    """The feature types that run fused or, if none does, those as cheap as a binary code."""
+    kinds = method.feature_types
+    fused = fused_feature_types(kinds, method.learner_for, method.booster, context)
+    return fused or [kind for kind in kinds if (kind.cost(kind.propose(context, 16)) <= 1).any()]
+
+
 def schedule_for(
-    feature_types: Sequence[FeatureType], fused: Sequence[FeatureType], head_steps: int, steps: int
+    feature_types: Sequence[FeatureType], head: Sequence[FeatureType], head_steps: int, steps: int
 ) -> list[Step]:
-    """The first `head_steps` see every window, so they keep to the `fused` feature types.
+    """The first `head_steps` see every window, so they keep to the feature types in `head`.
 
     Later steps keep to the others, since a table of 256 entries would always have the lowest
     training loss, though richer features generalise better. For that reason too, every second one
     considers only the types that ask for a quota, or else only those that are real-valued.
     """
-    others = [kind for kind in feature_types if kind not in fused] or fused
+    others = [kind for kind in feature_types if kind not in head] or head
     with_quota = [kind for kind in others if kind.quota]
     real_valued = [kind for kind in others if not is_binary(kind)]
     turns = [others, with_quota or real_valued or others]
     schedule = []
     for number, later in zip(range(steps), cycle(turns)):
-        kinds = (fused or others) if number < head_steps else later
+        kinds = (head or others) if number < head_steps else later
         column = ALL_STAGES if any(map(is_binary, kinds)) else REAL_VALUED_STAGES
         # Early steps decide the speed of a scan, so they search harder.
         earliness = 1 / (1 + (number / EARLY_STEPS) ** 2)

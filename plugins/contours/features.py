@@ -1,7 +1,7 @@
 """The two feature types. Both draw from a pool that is learnt once from the positives."""
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from boostlocal_plugins.contours import _matching, shapes
@@ -11,6 +11,7 @@ from boostlocal_plugins.contours.templates import Edges, learn_edges
 
 from boostlocal.plugin import (
     Array,
+    Canvas,
     Context,
     Contour,
     Floats,
@@ -19,9 +20,6 @@ from boostlocal.plugin import (
     Size,
     Windows,
 )
-
-if TYPE_CHECKING:
-    from PIL.ImageDraw import ImageDraw
 
 _MOST_POSITIVES = 400
 _EDGE_COST = 20.0
@@ -81,7 +79,7 @@ class _Deformable(NativeFeatureType):
             found.append(Contour(poses[..., :2] / shapes.FRACTIONS, support))
         return found
 
-    def draw(self, parameters: Array, canvas: "ImageDraw", zoom: float) -> None:
+    def draw(self, parameters: Array, canvas: Canvas, zoom: float) -> None:
         """The mean shape, between the extremes of its first mode."""
         mean = shapes.mean_points(parameters)
         move = shapes.values_of(parameters[None])[0, : len(mean), 1, :2] / shapes.FRACTIONS

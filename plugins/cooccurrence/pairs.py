@@ -5,8 +5,6 @@ else its kind needs to label pixels. Each response is the share of the region's 
 each pair of labels.
 """
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from boostlocal_plugins._shared.regions import bounded_regions, check_bounded, nearby
 from boostlocal_plugins.cooccurrence import _counts
@@ -15,6 +13,7 @@ from boostlocal_plugins.cooccurrence.planes import Orientations
 from boostlocal.plugin import (
     Array,
     BlockMeans,
+    Canvas,
     Channel,
     Context,
     Floats,
@@ -23,9 +22,6 @@ from boostlocal.plugin import (
     Size,
     check_rows,
 )
-
-if TYPE_CHECKING:
-    from PIL.ImageDraw import ImageDraw
 
 _CHANNELS = (Channel.GREY, Channel.GRADIENT_X, Channel.GRADIENT_Y)
 _COLOURS = ("orange", "springgreen", "magenta")
@@ -81,7 +77,7 @@ class _CoOccurrence(NativeFeatureType):
     def diversity(self, parameters: Array) -> Floats:
         return parameters[:, 4:6].max(axis=1).astype(np.float64)
 
-    def draw(self, parameters: Array, canvas: "ImageDraw", zoom: float) -> None:
+    def draw(self, parameters: Array, canvas: Canvas, zoom: float) -> None:
         x, y, width, height, u, v = (parameters[:6] * zoom).tolist()
         colour, middle, top = _COLOURS[parameters[6]], x + width / 2, y + (height - v) / 2
         canvas.rectangle((x, y, x + width, y + height), outline=colour, width=2)

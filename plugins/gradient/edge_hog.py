@@ -1,7 +1,5 @@
 """Edge-HOG (thesis 4.1)."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from boostlocal_plugins._shared.regions import within
 from boostlocal_plugins.gradient import _cells
@@ -10,6 +8,7 @@ from boostlocal_plugins.gradient.planes import OrientationSums, RowMoments
 
 from boostlocal.plugin import (
     Array,
+    Canvas,
     Context,
     Floats,
     NativeFeatureType,
@@ -18,9 +17,6 @@ from boostlocal.plugin import (
     check_regions,
     check_rows,
 )
-
-if TYPE_CHECKING:
-    from PIL.ImageDraw import ImageDraw
 
 _SHORTEST_CELL = 4
 _TRIES = 8
@@ -77,7 +73,7 @@ class EdgeHog(NativeFeatureType):
     def cost(self, parameters: Array) -> Floats:
         return 8.0 + self.structure * (12.0 + parameters[:, 1])
 
-    def draw(self, parameters: Array, canvas: "ImageDraw", zoom: float) -> None:
+    def draw(self, parameters: Array, canvas: Canvas, zoom: float) -> None:
         sides, corners = parameters[:2] * zoom, parameters[2:].reshape(4, 2) * zoom
         for corner in corners:
             canvas.rectangle([*corner, *(corner + sides)], outline="orange")

@@ -1,13 +1,12 @@
 """HOG (thesis 6.4.1)."""
 
-from typing import TYPE_CHECKING
-
 from boostlocal_plugins._shared.regions import nearby
 from boostlocal_plugins.gradient import _cells
 from boostlocal_plugins.gradient.planes import OrientationSums
 
 from boostlocal.plugin import (
     Array,
+    Canvas,
     Context,
     NativeFeatureType,
     Response,
@@ -16,9 +15,6 @@ from boostlocal.plugin import (
     check_rows,
     random_regions,
 )
-
-if TYPE_CHECKING:
-    from PIL.ImageDraw import ImageDraw
 
 
 class Hog(NativeFeatureType):
@@ -46,7 +42,7 @@ class Hog(NativeFeatureType):
         check_regions(parameters, window, (2, 2))
         check_cells(parameters[:, 2:], 2 * _cells.LONGEST_CELL)
 
-    def draw(self, parameters: Array, canvas: "ImageDraw", zoom: float) -> None:
+    def draw(self, parameters: Array, canvas: Canvas, zoom: float) -> None:
         x, y, width, height = (parameters * zoom).tolist()
         canvas.rectangle((x, y, x + width, y + height), outline="orange", width=2)
         canvas.line((x + width / 2, y, x + width / 2, y + height), fill="orange")

@@ -1,7 +1,6 @@
 """Local Binary Patterns (thesis Eq. 3.1)."""
 
 from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from boostlocal.plugin import (
     GREY,
     Array,
     Bytes,
+    Canvas,
     Context,
     FeatureType,
     Response,
@@ -19,9 +19,6 @@ from boostlocal.plugin import (
     check_regions,
     check_rows,
 )
-
-if TYPE_CHECKING:
-    from PIL.ImageDraw import ImageDraw
 
 UNIFORM_BINS = 243
 
@@ -79,6 +76,6 @@ class UniformPattern(FeatureType):
             row[:] = uniform_bins()[bits @ (1 << np.arange(16))]
         return bins
 
-    def draw(self, parameters: Array, canvas: "ImageDraw", zoom: float) -> None:
+    def draw(self, parameters: Array, canvas: Canvas, zoom: float) -> None:
         centre = ((parameters + 0.5) * zoom).tolist()
         canvas.circle(centre, self.radius * zoom, outline="orange", width=2)

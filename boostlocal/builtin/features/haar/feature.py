@@ -1,17 +1,13 @@
 """The Haar feature type."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from boostlocal.builtin.features.haar import _haar, patterns
 from boostlocal.builtin.features.haar.planes import SQUARE_SUMS, SUMS, TILTED_SUMS
-from boostlocal.plugin import Array, Context, Plane, Windows
+from boostlocal.plugin import Array, Canvas, Context, Plane, Windows
 from boostlocal.plugin.sums import RectangleFeatureType, rectangle_corners, rectangles_of
-
-if TYPE_CHECKING:
-    from PIL.ImageDraw import ImageDraw
 
 
 class Haar(RectangleFeatureType):
@@ -54,7 +50,7 @@ class Haar(RectangleFeatureType):
                 _haar.respond(table, origins, factors, rows, corners, weights, responses)
         return responses
 
-    def draw(self, parameters: Array, canvas: "ImageDraw", zoom: float) -> None:
+    def draw(self, parameters: Array, canvas: Canvas, zoom: float) -> None:
         outlines = rectangle_corners(parameters[None])[0][:, [0, 1, 3, 2]] * zoom
         for outline, weight in zip(outlines, rectangles_of(parameters[None])[0, :, 4], strict=True):
             if weight:
