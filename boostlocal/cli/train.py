@@ -83,7 +83,7 @@ from boostlocal.training.presets import DEFAULT_PRESET, PRESETS
 @options.angles
 @options.min_size
 @click.option("--refine/--no-refine", default=None, help="Whether boxes are corrected.")
-@click.option("--threshold", type=float, help="The working point; the calibrated one is 1.")
+@click.option("--threshold", type=float, help="The operating point; the calibrated one is 1.")
 @click.option("--seed", type=int, help="One seed gives one model.")
 @options.threads
 @options.scheduler

@@ -132,7 +132,7 @@ class Detector:
         """
         from boostlocal.detection.association import track
 
-        return track(self, several(frames), patience, options)
+        return track(self.detect, self.threshold, several(frames), patience, options)
 
     def detect_many(
         self,
