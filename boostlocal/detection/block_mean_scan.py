@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from boostlocal.core import _block_mean_scan
-from boostlocal.core.arrays import Array, Bytes, Size
+from boostlocal.core.arrays import Array, Bytes, Size, aligned_zeros
 from boostlocal.core.blocks import PlaneGraph, check_comparisons, sources_of
 from boostlocal.detection.fused_stages import FusedStages, scan_buffers
 from boostlocal.detection.fusion import CodeTable
@@ -37,13 +37,15 @@ class BlockMeanScan(FusedStages):
         thresholds = np.full(len(tables), _NO_THRESHOLD, np.float64)
         ends = np.cumsum([len(stage.weaks) for stage in stages]) - 1
         thresholds[ends] = np.ceil([stage.threshold / TABLE_UNIT for stage in stages])
+        aligned_tables = aligned_zeros(tables.size).view(np.int8).reshape(tables.shape)
+        aligned_tables[:] = tables
         self._program = _block_mean_scan.Program(
             step,
             self._span,
             np.array(sources, np.int32),
             planes.recipes,
             reads.T.copy(),
-            _cache_aligned(tables),
+            aligned_tables,
             np.clip(thresholds, -largest_scores, largest_scores + 1).astype(np.int32),
         )
 
@@ -69,10 +71,3 @@ class BlockMeanScan(FusedStages):
                 parts.append(Hits(level, x, y, score * TABLE_UNIT))
                 tiles = tiles[done:]
         return Hits.joined(parts)
-
-
-def _cache_aligned(tables: Array) -> Array:
-    room = np.empty(tables.size + 64, np.int8)
-    aligned = room[-room.ctypes.data % 64 :][: tables.size].reshape(tables.shape)
-    aligned[:] = tables
-    return aligned

@@ -18,7 +18,7 @@ from boostlocal.detection.detections import Detections
 from boostlocal.detection.plugin_stages import PluginStages
 from boostlocal.detection.refine import refined
 from boostlocal.detection.rotation import Rotation
-from boostlocal.detection.scanner import CachingScanner, Scanner
+from boostlocal.detection.scanner import Scanner
 from boostlocal.io import atomic, model_file
 from boostlocal.io.images import ImageLike, read_channels, read_pixels, several
 from boostlocal.model import Cascade, Model, Scan
@@ -286,7 +286,7 @@ def _as_corners(box: Sequence[float] | None, channels: Bytes) -> Floats:
 
 
 def _scanners_for(model: Model, scan: Scan) -> list[Scanner]:
-    return [CachingScanner(cascade, scan) for cascade in model.cascades]
+    return [Scanner(cascade, scan) for cascade in model.cascades]
 
 
 def _suppressed(found: Detections) -> Detections:

@@ -44,14 +44,9 @@ class IntegralScan(FusedStages):
         for step, layout in self._layouts.items():
             nodes = trees.nodes.copy()
             nodes["offsets"] = layout.offsets(trees.tables, trees.corners)
-            self._programs[step] = _integral_scan.Program(
-                layout,
-                nodes.view(np.uint8),
-                trees.stages.view(np.uint8),
-                layout.offsets(Table.SUMS, inner).tolist(),
-                factors,
-                skips,
-            )
+            records = nodes.view(np.uint8), trees.stages.view(np.uint8)
+            offsets = layout.offsets(Table.SUMS, inner).tolist()
+            self._programs[step] = _integral_scan.Program(layout, *records, offsets, factors, skips)
         self._room = max(program.room() for program in self._programs.values())
 
     def tile_shape(self, level: Level) -> Size:

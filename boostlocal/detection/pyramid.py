@@ -1,6 +1,5 @@
 """Which windows of an image are scanned, and how they are shared out in tiles."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,11 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from boostlocal.core.arrays import Array, Floats, Size
-from boostlocal.model import Cascade, Scan
-
-SMALLEST_SCALE = 0.5
-# An object that fills the image is still found when the nearest level is a little too small.
-_LARGEST_SHARE = 1.1
 
 
 class Level(NamedTuple):
@@ -103,39 +97,6 @@ class Plan:
             where = np.full_like(down, level), x + across * step, y + down * step
             parts.append(Hits(*where, np.zeros(len(down))))
         return Hits.joined(parts)
-
-
-def levels_for(
-    cascade: Cascade, scan: Scan, image: Size, min_size: float | None, max_size: float | None
-) -> list[Level]:
-    """Levels from the smallest object size up, until the object no longer fits the image."""
-    box_x, box_y, box_width, box_height = cascade.box
-    unit = min(box_width, box_height)
-    largest = _LARGEST_SHARE * min(image[0] / box_width, image[1] / box_height)
-    if min_size is None:
-        if image[0] < box_width or image[1] < box_height:
-            return []
-        min_size = min(cascade.min_size, max_size or math.inf)
-    if max_size is not None:
-        largest = min(largest, max_size / unit * (1 + 1e-9))
-    levels = []
-    scale = max(min_size / unit, SMALLEST_SCALE)
-    while scale <= largest:
-        octave = min(max(math.floor(math.log2(scale)), 0), min(image).bit_length() - 1)
-        x, columns = _positions(image[0] / scale, box_x, box_width, scan)
-        y, rows = _positions(image[1] / scale, box_y, box_height, scan)
-        ratio = scale / 2**octave
-        levels.append(Level(octave, ratio, ratio, scale, scan.step, x, y, columns, rows))
-        scale *= scan.scale_factor
-    return levels
-
-
-def _positions(extent: float, box_start: float, box_length: float, scan: Scan) -> tuple[int, int]:
-    """The first position and the number of positions along one axis, centred on the image."""
-    travel = max(extent - box_length * (1 - 2 * scan.overhang), 0)
-    count = int(travel / scan.step) + 1
-    middle = (extent - box_length) / 2 - box_start
-    return round(middle - (count - 1) * scan.step / 2), count
 
 
 def _even_parts(total: int, most: int) -> list[tuple[int, int]]:

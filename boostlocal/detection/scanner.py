@@ -36,11 +36,12 @@ class Scanner:
         self.rules = _RULES[scan.style]
         self.fused = self.rules.fuse(cascade, scan)
         self.plugin_stages = PluginStages(cascade, self.fused.length)
+        self.plan = lru_cache(maxsize=16)(self._plan)  # A video or a folder repeats one size.
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Scanner, (self.cascade, self.scan)
 
-    def plan(self, image: Size, min_size: float | None, max_size: float | None) -> Plan:
+    def _plan(self, image: Size, min_size: float | None, max_size: float | None) -> Plan:
         levels = self.rules.levels(self.cascade, self.scan, image, min_size, max_size)
         return Plan.tiled(levels, self.fused.tile_shape)
 
@@ -63,11 +64,3 @@ class Scanner:
         windows = plan.tiles[:, 3].astype(np.int64) * plan.tiles[:, 4]
         jobs = (np.cumsum(windows) - windows) // size
         return np.split(plan.tiles, np.flatnonzero(np.diff(jobs)) + 1)
-
-
-class CachingScanner(Scanner):
-    """Keeps its last few plans, since a video or a folder repeats one image size."""
-
-    def __init__(self, cascade: Cascade, scan: Scan) -> None:
-        super().__init__(cascade, scan)
-        self.plan = lru_cache(maxsize=16)(super().plan)  # type: ignore[method-assign]

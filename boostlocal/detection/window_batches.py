@@ -85,9 +85,8 @@ class _Mosaics(_Cells):
     """Images on which each cell's bounding box is packed in rows. They suit dense windows."""
 
     def __init__(self, hits: Hits, outer: Size) -> None:
-        super().__init__(
-            hits, (hits.x - hits.x.min()) // _MOSAIC_CELL, (hits.y - hits.y.min()) // _MOSAIC_CELL
-        )
+        across, down = hits.x - hits.x.min(), hits.y - hits.y.min()
+        super().__init__(hits, across // _MOSAIC_CELL, down // _MOSAIC_CELL)
         positions, starts = np.column_stack([self.hits.x, self.hits.y]), self.bounds[:-1]
         self._corners = np.minimum.reduceat(positions, starts)
         self._sizes = np.maximum.reduceat(positions, starts) - self._corners + outer
@@ -111,19 +110,9 @@ class _Mosaics(_Cells):
             mosaic = np.zeros((1, len(octaves[0]), bottom, self._width), np.uint8)
             for cell in range(start, stop):
                 (x, y), (width, height) = self._places[cell].tolist(), self._sizes[cell].tolist()
-                mosaic[:, :, y : y + height, x : x + width] = _resampled(
-                    octaves,
-                    plan,
-                    self.levels[cell],
-                    self._corners[cell, None] - halo,
-                    (width, height),
-                )
+                level, corner = self.levels[cell], self._corners[cell, None] - halo
+                patch = _resampled(octaves, plan, level, corner, (width, height))
+                mosaic[:, :, y : y + height, x : x + width] = patch
             own, index = self.span(start, stop)
-            right, down = (self._places - self._corners)[start + index].T
-            yield (
-                self.rows[own],
-                mosaic,
-                0 * index,
-                self.hits.x[own] + right,
-                self.hits.y[own] + down,
-            )
+            hits, (right, down) = self.hits, (self._places - self._corners)[start + index].T
+            yield self.rows[own], mosaic, 0 * index, hits.x[own] + right, hits.y[own] + down

@@ -49,6 +49,7 @@ class LongTermTracker:
         self._tiles: Iterator[Pose] = iter(())
 
     def update(self, frame: Bytes) -> tuple[Box, float, bool]:
+        """The box, its score, and whether the object is lost."""
         short_term, verifier = self._short_term, self._verifier
         match = short_term.find(frame)
         observation = short_term.observe(match.region, match.pose)

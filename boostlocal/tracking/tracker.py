@@ -1,14 +1,13 @@
 """The tracker that users call: checks its input, and leaves the work to a preset."""
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
 from boostlocal.boosting import Method
-from boostlocal.core.arrays import Array, Bytes, Size
+from boostlocal.core.arrays import Array, Size
 from boostlocal.io.images import ImageLike, read_pixels
 from boostlocal.tracking.long_term import LongTermTracker
 from boostlocal.tracking.poses import SMALLEST_SIDE, Box
@@ -16,13 +15,7 @@ from boostlocal.tracking.thesis import ThesisTracker
 
 LARGEST_COORDINATE = 1e9
 
-
-class _Preset(Protocol):
-    def update(self, frame: Bytes) -> tuple[Box, float, bool]:
-        """The box, its score, and whether the object is lost."""
-
-
-PRESETS: dict[str, Callable[[Bytes, Box, Method, np.random.Generator], _Preset]] = {
+PRESETS: dict[str, type[LongTermTracker | ThesisTracker]] = {
     "default": LongTermTracker,
     "thesis": ThesisTracker,
 }

@@ -5,14 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from boostlocal.core import _codes
-from boostlocal.core.arrays import Array, Bytes, Floats, Size
+from boostlocal.core.arrays import CACHE_LINE, Array, Bytes, Floats, Size, aligned_zeros
 from boostlocal.core.blocks import SOURCE_OF, PlaneGraph, check_comparisons
 from boostlocal.tracking import _colours, _patches, _tables
 from boostlocal.tracking.appearance import Classifier
 from boostlocal.tracking.feature_pool import FeaturePool
 from boostlocal.tracking.poses import Pose, SearchRegion
-
-_CACHE_LINE = 64
 
 
 class WindowGrid:
@@ -42,7 +40,7 @@ class WindowGrid:
         self._layers, self._stride = layers, row_step * width * layers
         self._pixel_count = width * height * layers
         # An odd number of cache lines spreads the planes over the cache's sets.
-        pitch = (self._pixel_count // _CACHE_LINE + 1 | 1) * _CACHE_LINE
+        pitch = (self._pixel_count // CACHE_LINE + 1 | 1) * CACHE_LINE
         sources = range(len(SOURCE_OF) if pool.colour else 1)
         graph = PlaneGraph(sources)
         strides = np.array([pitch, layers, width * layers])  # Of a read's plane, dx and dy.
@@ -53,8 +51,7 @@ class WindowGrid:
         targets = pitch * (1 + np.arange(len(sources), len(graph)))
         parts = pitch + graph.recipes[:, 1:].reshape(-1, 2, 3) @ strides
         self._recipes = np.column_stack([targets, parts, graph.recipes[:, 0]])
-        buffer = np.zeros((len(graph) + 2) * pitch + _CACHE_LINE, np.uint8)
-        self._planes = buffer[-buffer.ctypes.data % _CACHE_LINE :][: len(buffer) - _CACHE_LINE]
+        self._planes = aligned_zeros((len(graph) + 2) * pitch)
         self._channels = self._planes.reshape(-1, pitch)[1 : 1 + len(sources)]
 
     def load(self, region: SearchRegion, poses: Sequence[Pose]) -> None:

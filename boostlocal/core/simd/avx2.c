@@ -3,16 +3,8 @@
 
 #ifdef BL_X86
 #include <immintrin.h>
-#include <math.h>
-#include <string.h>
 
-#if defined(__clang__)
-#pragma clang attribute push(__attribute__((target("avx2"))), apply_to = function)
-#elif defined(__GNUC__)
-#pragma GCC target("avx2")
-#else
-#include <intrin.h>
-#endif
+BEGIN_TARGET("avx2")
 
 #define KERNELS bl_avx2
 #define INTEGRAL_KERNELS bl_integral_avx2
@@ -109,8 +101,5 @@ static inline void mix_pairs(const uint8_t *row, const int32_t *bases, const uin
 }
 
 #include "generic.h"
-
-#ifdef __clang__
-#pragma clang attribute pop
-#endif
+END_TARGET
 #endif

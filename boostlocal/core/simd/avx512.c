@@ -3,17 +3,8 @@
 
 #ifdef BL_X86
 #include <immintrin.h>
-#include <math.h>
-#include <string.h>
 
-#if defined(__clang__)
-#pragma clang attribute push(__attribute__((target("avx512f,avx512bw,avx512vl,avx512vbmi"))), \
-                             apply_to = function)
-#elif defined(__GNUC__)
-#pragma GCC target("avx512f,avx512bw,avx512vl,avx512vbmi")
-#else
-#include <intrin.h>
-#endif
+BEGIN_TARGET("avx512f,avx512bw,avx512vl,avx512vbmi")
 
 #define KERNELS bl_avx512
 #define INTEGRAL_KERNELS bl_integral_avx512
@@ -89,8 +80,5 @@ static inline void mix_pairs(const uint8_t *row, const int32_t *bases, const uin
 }
 
 #include "generic.h"
-
-#ifdef __clang__
-#pragma clang attribute pop
-#endif
+END_TARGET
 #endif

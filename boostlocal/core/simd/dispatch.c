@@ -4,8 +4,6 @@
 extern const bl_kernels bl_portable, bl_avx2, bl_avx512, bl_neon;
 
 #if defined(BL_X86) && defined(_MSC_VER)
-#include <intrin.h>
-
 static int has(unsigned long long saved_registers, unsigned ebx_bits, unsigned ecx_bits)
 {
     int words[4];

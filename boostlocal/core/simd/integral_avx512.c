@@ -3,14 +3,8 @@
 
 #ifdef BL_X86
 #include <immintrin.h>
-#include <math.h>
-#include <string.h>
 
-#if defined(__clang__)
-#pragma clang attribute push(__attribute__((target("avx512f"))), apply_to = function)
-#elif defined(__GNUC__)
-#pragma GCC target("avx512f")
-#endif
+BEGIN_TARGET("avx512f")
 
 #define INTEGRAL_KERNELS bl_integral_avx512
 #define LANES 16
@@ -97,8 +91,5 @@ static inline void read_totals(totals scores, double *to)
 }
 
 #include "integral_generic.h"
-
-#ifdef __clang__
-#pragma clang attribute pop
-#endif
+END_TARGET
 #endif

@@ -3,8 +3,6 @@
 
 #ifdef BL_ARM
 #include <arm_neon.h>
-#include <math.h>
-#include <string.h>
 
 #define INTEGRAL_KERNELS bl_integral_neon
 #define LANES 4

@@ -1,7 +1,4 @@
 /* Vector primitives for the integral-image scan in plain C, which a compiler can vectorise. */
-#include <math.h>
-#include <string.h>
-
 #include "integral.h"
 
 #define INTEGRAL_KERNELS bl_integral_portable

@@ -4,8 +4,13 @@
 #ifndef BL_KERNELS_H
 #define BL_KERNELS_H
 
+#include <math.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
+#ifdef _MSC_VER
+#include <intrin.h>
+#endif
 
 #if defined(__x86_64__) || defined(_M_X64)
 #define BL_X86
@@ -16,12 +21,24 @@
 #define BL_WIDEST_VECTOR 64
 #define BL_WIDEST_REGION 2048
 
-/* A loop over the lanes. GCC would unroll it first, and then fail to vectorise it. */
-#if defined(__GNUC__) && !defined(__clang__)
-#define EACH_LANE _Pragma("GCC unroll 1") for (int i = 0; i < LANES; i++)
+/* Code between BEGIN_TARGET and END_TARGET may use those instructions, whatever the build's flags.
+   EACH_LANE loops over the lanes; GCC would unroll it first, and then fail to vectorise it. */
+#define BL_PRAGMA(text) _Pragma(#text)
+#if defined(__clang__)
+#define BEGIN_TARGET(set) \
+    BL_PRAGMA(clang attribute push(__attribute__((target(set))), apply_to = function))
+#define END_TARGET BL_PRAGMA(clang attribute pop)
+#define NO_UNROLL
+#elif defined(__GNUC__)
+#define BEGIN_TARGET(set) BL_PRAGMA(GCC target(set))
+#define END_TARGET
+#define NO_UNROLL BL_PRAGMA(GCC unroll 1)
 #else
-#define EACH_LANE for (int i = 0; i < LANES; i++)
+#define BEGIN_TARGET(set)
+#define END_TARGET
+#define NO_UNROLL
 #endif
+#define EACH_LANE NO_UNROLL for (int i = 0; i < LANES; i++)
 
 typedef struct {
     const uint8_t *pixels; /* Rows without gaps. */

@@ -3,11 +3,6 @@
 
 #ifdef BL_ARM
 #include <arm_neon.h>
-#include <math.h>
-#include <string.h>
-#ifdef _MSC_VER
-#include <intrin.h>
-#endif
 
 #define KERNELS bl_neon
 #define INTEGRAL_KERNELS bl_integral_neon

@@ -1,10 +1,4 @@
 /* Vector primitives in plain C: short loops that a compiler can map to any vector unit. */
-#include <math.h>
-#include <string.h>
-#ifdef _MSC_VER
-#include <intrin.h>
-#endif
-
 #include "kernels.h"
 
 #define KERNELS bl_portable
