@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from boostlocal.evaluation.detection import evaluate as evaluate
     from boostlocal.evaluation.tracking import evaluate_track as evaluate_track
     from boostlocal.io.dataset import Dataset as Dataset
+    from boostlocal.io.video import read_frames as read_frames
     from boostlocal.loading import load as load
     from boostlocal.outlines.outline import Outline as Outline
     from boostlocal.tracking.tracker import Tracker as Tracker
@@ -48,6 +49,7 @@ _HOMES = {
     "lab_codes": "core.maps",
     "lbp_codes": "core.maps",
     "load": "loading",
+    "read_frames": "io.video",
     "train": "training.train",
 }
 __all__ = [name for name, home in _HOMES.items() if home != "estimators"]  # They need an extra.

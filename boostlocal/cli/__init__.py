@@ -1,14 +1,14 @@
 """The boostlocal command."""
 
-import sys
 import warnings
 from importlib import import_module
 from typing import Any
 
 import click
-from tqdm import tqdm
 
 from boostlocal import __version__
+from boostlocal.cli.progress import say
+from boostlocal.io.addresses import without_passwords
 
 _COMMANDS = ("train", "detect", "evaluate", "track", "inspect", "plugins", "demo")
 
@@ -31,11 +31,14 @@ class _Commands(click.Group):
             except BrokenPipeError:
                 raise
             except (ValueError, OSError, ImportError) as error:
-                raise click.ClickException(str(error)) from error
+                raise click.ClickException(without_passwords(str(error))) from error
+            except click.ClickException as error:  # It may quote a misplaced address.
+                object.__setattr__(error, "message", without_passwords(error.message))
+                raise
 
 
 def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
-    tqdm.write(f"Warning: {message}", sys.stderr)
+    say(f"Warning: {message}")
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

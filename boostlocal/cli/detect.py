@@ -1,39 +1,42 @@
 """boostlocal detect"""
 
 import math
-import os
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
 import click
-import numpy as np
-from tqdm import tqdm
 
-from boostlocal.cli import options
-from boostlocal.cli.pictures import Album, annotated
-from boostlocal.detection.detections import Detections
-from boostlocal.detection.detector import Detector
-from boostlocal.io.folders import images_under
-from boostlocal.io.images import read_pixels
-from boostlocal.io.tables import as_text, writing_csv
-from boostlocal.io.video import is_video_file, read_facts, read_frames, writing_video
-from boostlocal.loading import load
-
-_HEADER = ("image", "x", "y", "width", "height", "score", "label")
+from boostlocal.cli import options, results
+from boostlocal.cli.inputs import list_inputs
+from boostlocal.cli.outputs import Outputs
+from boostlocal.cli.pictures import Drawings
+from boostlocal.cli.progress import say
+from boostlocal.cli.searching import Search
+from boostlocal.cli.stopping import finishing_files
+from boostlocal.loading import BUILT_IN, load
 
 
 @click.command()
 @click.argument("model")
-@click.argument("inputs", metavar="INPUT...", type=options.PATH, nargs=-1, required=True)
+@click.argument("arguments", metavar="INPUT...", nargs=-1, required=True)
 @click.option(
     "--csv", "table", type=options.PATH, metavar="FILE", help="Write here, not to standard output."
+)
+@click.option("--json", "coco", type=options.PATH, metavar="FILE", help="Write COCO results too.")
+@click.option(
+    "--coco-ids",
+    type=options.PATH,
+    metavar="FILE",
+    help="Take the ids for --json from these COCO annotations.",
 )
 @click.option(
     "--draw", type=options.PATH, metavar="FOLDER", help="Write copies with the boxes drawn."
 )
+@options.overwrite
+@click.option("--track", is_flag=True, help="Give each object an id that lasts, and count them.")
 @click.option(
     "--threshold", type=float, metavar="T", help="The least score. Default: the model's own."
 )
@@ -47,102 +50,76 @@ _HEADER = ("image", "x", "y", "width", "height", "score", "label")
 @options.angles
 @options.threads
 @options.scheduler
+@options.timeout
+@finishing_files()
 def detect(
     model: str,
-    inputs: tuple[Path, ...],
+    arguments: tuple[str, ...],
     table: Path | None,
+    coco: Path | None,
+    coco_ids: Path | None,
     draw: Path | None,
+    overwrite: bool,
+    track: bool,
     everything: bool,
     threads: int | None,
     scheduler: str | None,
+    timeout: float,
     **settings: Any,
 ) -> None:
-    """Find objects in images, folders and videos.
+    """Find objects in images, folders, videos and live sources.
 
-    MODEL is a model file, an OpenCV cascade, or "face".
+    MODEL is a model file, an OpenCV cascade, or "face". An INPUT may also be - for standard input,
+    camera:0, or the address of a stream.
     """
-    if everything and settings["threshold"] is not None:
-        raise click.UsageError("give --threshold or --all, not both")
+    if everything and (track or settings["threshold"] is not None):
+        raise click.UsageError(f"give {'--track' if track else '--threshold'} or --all, not both")
+    if track and scheduler:
+        raise click.UsageError("--track takes frames in order, so it cannot use --scheduler")
+    if coco_ids and not coco:
+        raise click.UsageError("--coco-ids needs --json")
     if everything:
         settings["threshold"] = -math.inf
     detector = load(model)
+    detector.detect_many([], **settings)  # Refuses bad options at once.
     failures: list[Exception] = []
-    names = dict(_files(inputs, draw, failures))
-    options.check_output(table, [model, *names])
-    album = Album(draw, names) if draw else None
-    videos = [path for path in names if is_video_file(path)]
-    stills = [path for path in names if not is_video_file(path)]
-    # A cluster's workers start in other folders.
-    sent = [path.absolute() for path in stills] if scheduler else stills
-    results = detector.detect_many(sent, n_threads=threads, scheduler=scheduler, **settings)
 
-    with writing_csv(table, [*_HEADER, *["frame"] * bool(videos)]) as write:
-        quiet = None if len(stills) > 1 else True  # None: only on a terminal.
-        for path, found in zip(
-            stills, tqdm(results, total=len(stills), disable=quiet), strict=True
-        ):
-            if isinstance(found, Exception):
-                _report(found, failures)
-                continue
-            _write_rows(write, path, found, [""] * bool(videos))
-            if album:
-                album.save(path, annotated(detector, read_pixels(path), found))
-        for path in videos:
-            try:
-                _follow(detector, path, write, album, settings | {"n_threads": threads})
-            except (ValueError, FileNotFoundError, ImportError) as error:
-                _report(error, failures)
-    if failures:
-        raise click.ClickException(f"{len(failures)} of the inputs could not be read")
+    def report(error: Exception) -> None:
+        failures.append(error)
+        say(f"Error: {error}")
 
+    inputs = list_inputs(arguments, draw, report)
+    given = [one.source for one in inputs] + [model] * (model not in BUILT_IN)
+    outputs = Outputs([*given, *filter(None, [coco_ids])], overwrite)
+    outputs.claim(table, results.TABLE)
+    outputs.claim(coco, results.COCO_RESULTS)
+    drawings = Drawings(detector, draw, inputs, outputs) if draw else None
+    search = Search(detector, settings, threads, timeout, drawings, report)
 
-def _files(
-    inputs: Sequence[Path], draw: Path | None, failures: list[Exception]
-) -> Iterator[tuple[Path, Path]]:
-    """Each file, with its name below the folder that was given."""
-    for given in inputs:
-        if not given.is_dir():
-            yield given, Path(given.name)
-            continue
-        inside = images_under(given)
-        if draw and given.resolve() in draw.resolve().parents:  # Not an earlier run's drawings.
-            inside = [path for path in inside if draw.resolve() not in path.resolve().parents]
-        if not inside:
-            _report(ValueError(f"the folder {given} holds no image"), failures)
-        yield from ((path, path.relative_to(given)) for path in inside)
-
-
-def _report(error: Exception, failures: list[Exception]) -> None:
-    failures.append(error)
-    tqdm.write(f"Error: {error}", sys.stderr)
-
-
-def _write_rows(
-    write: Callable[[Sequence[object]], None],
-    path: Path,
-    found: Detections,
-    frame: Sequence[object],
-) -> None:
-    # A leading dot keeps a name such as =1.jpg both a path and, for a spreadsheet, text.
-    name = str(path) if as_text(str(path)) == str(path) else f".{os.sep}{path}"
-    columns = found.xywh.round(2).tolist(), found.scores.tolist(), found.labels.tolist()
-    for box, score, label in zip(*columns, strict=True):
-        write([name, *box, float(f"{score:.7g}"), label, *frame])
-
-
-def _follow(
-    detector: Detector,
-    video: Path,
-    write: Callable[[Sequence[object]], None],
-    album: Album | None,
-    settings: dict[str, Any],
-) -> None:
-    facts = read_facts(video)
+    has_frames = track or not all(one.is_still for one in inputs)
+    optional = ["frame", "time"] * has_frames + ["id"] * track
+    labels_by_id: dict[int, str] = {}
     with ExitStack() as stack:
-        add = stack.enter_context(writing_video(album.place(video), facts.rate)) if album else None
-        frames = tqdm(read_frames(video), total=facts.length, unit="frame", disable=None)
-        for number, frame in enumerate(frames, 1):
-            found = detector.detect(frame, **settings)
-            _write_rows(write, video, found, [number])
-            if add:
-                add(np.asarray(annotated(detector, frame, found)))
+        writers = [stack.enter_context(results.writing_table(table, optional))]
+        if coco:
+            ids = results.coco_ids(inputs, detector.labels, coco_ids)
+            writers.append(stack.enter_context(results.writing_coco(coco, ids)))
+        if track:  # Counts are also due after Ctrl-C, which is how a camera's run ends.
+            stack.callback(_print_counts, detector.labels, labels_by_id, stdout_is_free=bool(table))
+        searched = search.track(inputs) if track else search.detect(inputs, scheduler)
+        for result in stack.enter_context(closing(searched)):
+            for write in writers:
+                write(result)
+            if (found := result.found).ids is not None:
+                labels_by_id.update(zip(found.ids.tolist(), found.labels.tolist(), strict=True))
+        if failures:  # Raised in here, a run without any row leaves the earlier results alone.
+            raise click.ClickException(f"{len(failures)} of the inputs could not be read")
+
+
+def _print_counts(
+    labels: Sequence[str], labels_by_id: dict[int, str], stdout_is_free: bool
+) -> None:
+    """An object counts under its last label, on which its detections have had longest to agree."""
+    counts = Counter(labels_by_id.values())
+    for label in labels:
+        click.echo(f"{label}: {counts[label]}", err=not stdout_is_free)

@@ -1,6 +1,7 @@
 """boostlocal evaluate"""
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +9,19 @@ import click
 
 import boostlocal
 from boostlocal.cli import options
+from boostlocal.cli.data_files import belongs_to
+from boostlocal.cli.outputs import OutputKind, Outputs, has_text, starts_with
 from boostlocal.evaluation.results import LABEL_COLUMNS, Results, as_text
 
 _CONFUSIONS_SHOWN = 5
+_FIGURES = OutputKind(
+    "an earlier file of figures from `evaluate`",
+    lambda path: starts_with(path, b'{\n  "average_precision"') and has_text('"best_f1"', path),
+)
+_REPORT = OutputKind(
+    "an earlier report",
+    lambda path: starts_with(path, b"<!doctype") and has_text("<title>boostlocal evaluation", path),
+)
 
 
 @click.command()
@@ -25,6 +36,7 @@ _CONFUSIONS_SHOWN = 5
 @click.option(
     "--report", type=options.PATH, metavar="FILE.html", help="Write curves and the worst mistakes."
 )
+@options.overwrite
 @options.images
 @options.min_size
 @options.max_size
@@ -36,15 +48,14 @@ def evaluate(
     labels: tuple[str, ...],
     figures: Path | None,
     report: Path | None,
+    overwrite: bool,
     threads: int | None,
     **settings: Any,
 ) -> None:
     """Measure a model on labelled images."""
-    for output in (figures, report):
-        options.check_output(output, [model, data])
-    among_labels = figures and figures.is_file() and data.resolve() in figures.resolve().parents
-    if figures and among_labels and b'"best_f1"' not in figures.read_bytes():
-        raise ValueError(f"{figures} may hold labels; write to another file")
+    outputs = Outputs([model, data], overwrite, partial(belongs_to, [data], settings["images"]))
+    outputs.claim(figures, _FIGURES)
+    outputs.claim(report, _REPORT)
     shown = sys.stderr.isatty()
     result = boostlocal.evaluate(
         boostlocal.load(model), data, label=labels, n_threads=threads, progress=shown, **settings

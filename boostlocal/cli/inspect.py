@@ -2,12 +2,16 @@
 
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import click
+from PIL import ExifTags, Image
 
 from boostlocal.cli import options
+from boostlocal.cli.outputs import Outputs, drawing_kind, drawing_mark
 from boostlocal.detection.scanner import Scanner
 from boostlocal.io.atomic import replacing
+from boostlocal.io.folders import SUFFIXES
 from boostlocal.io.weak_records import plugin_versions
 from boostlocal.loading import load
 from boostlocal.model import Cascade, Scan
@@ -18,9 +22,10 @@ from boostlocal.model import Cascade, Scan
 @click.option(
     "--draw", type=options.PATH, metavar="FILE.png", help="Draw the features and the survivors."
 )
-def inspect(model: str, draw: Path | None) -> None:
+@options.overwrite
+def inspect(model: str, draw: Path | None, overwrite: bool) -> None:
     """Describe a model, and draw what it has learnt."""
-    options.check_output(draw, [model])
+    Outputs([model], overwrite).claim(draw, drawing_kind("inspect"))
     loaded = load(model).model
     scan = loaded.scan
     click.echo(f"Threshold: {loaded.threshold:g}")
@@ -40,9 +45,19 @@ def inspect(model: str, draw: Path | None) -> None:
     if draw:
         from boostlocal.evaluation.portraits import portrait_of  # Matplotlib is slow to import.
 
+        ending = draw.suffix[1:].lower() or "png"
         with replacing(draw) as draft:
-            portrait_of(loaded).savefig(draft, format=draw.suffix[1:] or "png")
+            portrait_of(loaded).savefig(draft, format=ending, **_marking(ending))
         click.echo(f"\nWrote {draw}")
+
+
+def _marking(ending: str) -> dict[str, Any]:
+    """The arguments with which Matplotlib puts our mark into a file of this format."""
+    if ending in ("png", "svg", "pdf", "eps", "ps"):
+        return {"metadata": {"Creator": drawing_mark("inspect")}}
+    exif = Image.Exif()
+    exif[ExifTags.Base.Software] = drawing_mark("inspect")
+    return {"pil_kwargs": {"exif": exif}} if f".{ending}" in SUFFIXES else {}
 
 
 def _describe(cascade: Cascade, scan: Scan) -> None:

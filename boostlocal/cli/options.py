@@ -1,14 +1,13 @@
-"""Options and checks that several commands share."""
+"""Options that several commands share."""
 
-import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
-from boostlocal.io.atomic import check_writable
+from boostlocal.io.addresses import USUAL_TIMEOUT
 
 PATH = click.Path(path_type=Path)
 
@@ -33,6 +32,16 @@ threads = click.option(
 )
 scheduler = click.option(
     "--scheduler", metavar="ADDRESS", help="Share the work out on this Dask cluster."
+)
+overwrite = click.option(
+    "--overwrite", is_flag=True, help="Also replace files that are not earlier outputs."
+)
+timeout = click.option(
+    "--timeout",
+    type=click.FloatRange(0, 86400, min_open=True),
+    default=USUAL_TIMEOUT,
+    metavar="SECONDS",
+    help=f"How long to wait for a camera or a stream. Default: {USUAL_TIMEOUT:g}.",
 )
 step = click.option("--step", type=int, metavar="PX", help="Pixels between windows.")
 scale_factor = click.option(
@@ -64,12 +73,3 @@ parse_numbers = _parsed(_numbers, "-20,0,20")
 angles = click.option(
     "--angles", metavar="A,B", callback=parse_numbers, help="Rotations to search, in degrees."
 )
-
-
-def check_output(output: Path | None, inputs: Iterable[Path | str]) -> None:
-    """Fail before the work if `output` cannot be written, or is one of the inputs."""
-    if output is None:
-        return
-    check_writable(output)
-    if output.exists() and any(os.path.exists(one) and output.samefile(one) for one in inputs):
-        raise ValueError(f"{output} is also an input; write to another file")

@@ -1,25 +1,33 @@
 """boostlocal track"""
 
-from contextlib import ExitStack
+import warnings
+from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 import numpy as np
-from tqdm import tqdm
+from PIL import Image
 
 from boostlocal.cli import options
+from boostlocal.cli.outputs import Outputs, drawing_kind, is_among, table_kind
+from boostlocal.cli.pictures import drawn_video
+from boostlocal.cli.progress import with_frame_progress
+from boostlocal.cli.stopping import finishing_files
 from boostlocal.core.arrays import Bytes
+from boostlocal.io.bit_depth import SteadyRange
 from boostlocal.io.drawing import draw_boxes
 from boostlocal.io.folders import images_under
 from boostlocal.io.tables import writing_csv
-from boostlocal.io.video import read_facts, read_frames, writing_video
+from boostlocal.io.video import source_name, timed_frames
 from boostlocal.tracking.tracker import PRESETS, Sighting, Tracker
 
-_HEADER = ("frame", "x", "y", "width", "height", "score", "lost")
+_COLUMNS = ("frame", "x", "y", "width", "height", "score", "lost")
 
 
 @click.command()
-@click.argument("source", metavar="VIDEO_OR_FOLDER", type=options.PATH)
+@click.argument("source", metavar="VIDEO_OR_FOLDER")
 @click.option(
     "--box",
     required=True,
@@ -33,45 +41,54 @@ _HEADER = ("frame", "x", "y", "width", "height", "score", "lost")
 @click.option(
     "--draw", type=options.PATH, metavar="FILE.mp4", help="Write a video with the box drawn."
 )
+@options.overwrite
 @click.option("--preset", type=click.Choice(list(PRESETS)), default="default", help="The method.")
 @click.option("--features", default="bbp", metavar="A,B", help="Feature types. Default: bbp.")
 @click.option("--seed", type=click.IntRange(0), default=0, metavar="N", help="Default: 0.")
+@options.timeout
+@finishing_files()
 def track(
-    source: Path,
+    source: str,
     box: tuple[float, ...],
     table: Path | None,
     draw: Path | None,
-    preset: str,
-    features: str,
-    seed: int,
+    overwrite: bool,
+    timeout: float,
+    **settings: Any,
 ) -> None:
-    """Follow one object through a video or a folder of frames."""
-    facts = read_facts(source)
-    for output in (table, draw):
-        options.check_output(output, images_under(source) if source.is_dir() else [source])
-    if table and draw and table.resolve() == draw.resolve():
-        raise click.UsageError("--csv and --draw need different files")
+    """Follow one object through a video or a folder of frames.
+
+    The source may also be - for standard input, camera:0, or the address of a stream.
+    """
+    outputs = Outputs([source], overwrite, partial(_is_frame_in, source))
+    outputs.claim(table, table_kind("track", _COLUMNS, ["time"]))
+    outputs.claim(draw, drawing_kind("track"))
     with ExitStack() as stack:
-        write = stack.enter_context(writing_csv(table, _HEADER))
-        add = stack.enter_context(writing_video(draw, facts.rate)) if draw else None
-        frames = tqdm(read_frames(source), total=facts.length, unit="frame", disable=None)
-        tracker = None
-        for number, frame in enumerate(stack.enter_context(frames), 1):
+        write = stack.enter_context(writing_csv(table, [*_COLUMNS, "time"]))
+        add = stack.enter_context(drawn_video(draw, "track")) if draw else None
+        frames = stack.enter_context(closing(timed_frames(source, timeout)))
+        tracker, shown = None, SteadyRange()
+        for number, frame in enumerate(with_frame_progress(frames), 1):
             if tracker is None:
-                tracker = Tracker(frame, box, preset=preset, seed=seed, features=features)
+                tracker = Tracker(frame.pixels, box, **settings)
             else:
                 try:
-                    tracker.update(frame)
+                    tracker.update(frame.pixels)
                 except ValueError as error:
-                    raise ValueError(f"frame {number} of {source}: {error}") from error
+                    raise ValueError(f"frame {number} of {source_name(source)}: {error}") from error
             seen = tracker.latest
-            write(
-                [number, *(round(value, 3) for value in (*seen.xywh, seen.score)), int(seen.lost)]
-            )
             if add:
-                add(_drawn(frame, seen))
+                add(_drawn(shown.to_bytes(frame.pixels), seen), frame)
+            figures = [round(float(value), 3) for value in (*seen.xywh, seen.score)]
+            time = None if frame.time is None else round(frame.time, 6)
+            write([number, *figures, int(seen.lost), time])
 
 
-def _drawn(frame: Bytes, seen: Sighting) -> Bytes:
+def _is_frame_in(source: str, file: Path) -> bool:
+    with warnings.catch_warnings(action="ignore"):  # They come when the frames are read.
+        return is_among(file, images_under(Path(source)))
+
+
+def _drawn(frame: Bytes, seen: Sighting) -> Image.Image:
     caption, colour = ("lost", "red") if seen.lost else (f"{seen.score:.2f}", "lime")
-    return np.asarray(draw_boxes(frame, np.array([seen.xyxy]), [caption], [colour]))
+    return draw_boxes(frame, np.array([seen.xyxy]), [caption], [colour])

@@ -1,6 +1,7 @@
 """boostlocal train"""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +9,9 @@ import click
 
 import boostlocal
 from boostlocal.cli import options
+from boostlocal.cli.data_files import belongs_to
+from boostlocal.cli.outputs import CHECKPOINT, MODEL, Outputs
 from boostlocal.io.dataset import Dataset
-from boostlocal.io.folders import is_image_file
-from boostlocal.io.labels.discovery import LABEL_SUFFIXES
 from boostlocal.training.presets import DEFAULT_PRESET, PRESETS
 
 
@@ -24,6 +25,7 @@ from boostlocal.training.presets import DEFAULT_PRESET, PRESETS
     required=True,
     help="The model file to write.",
 )
+@options.overwrite
 @options.label
 @click.option(
     "--negatives",
@@ -91,6 +93,7 @@ from boostlocal.training.presets import DEFAULT_PRESET, PRESETS
 def train(
     data: Path,
     output: Path,
+    overwrite: bool,
     labels: tuple[str, ...],
     negatives: tuple[Path, ...],
     images: Path | None,
@@ -106,16 +109,18 @@ def train(
     What is not set is worked out from DATA. A run that was stopped goes on from MODEL.checkpoint
     when the same command is given again.
     """
-    options.check_output(output, [data, *negatives, *filter(None, [settings["corrections"]])])
-    if output.exists() and (is_image_file(output) or output.suffix.lower() in LABEL_SUFFIXES):
-        raise ValueError(f"{output} exists and is no model file; write to a name such as model.blm")
+    checkpoint = Path(f"{output}.checkpoint")
+    sources = [data, *negatives, *filter(None, [settings["corrections"]])]
+    outputs = Outputs(sources, overwrite, partial(belongs_to, sources, images))
+    outputs.claim(output, MODEL)
+    if restart:  # Otherwise the trainer itself refuses a foreign file, and leaves it alone.
+        outputs.claim(checkpoint, CHECKPOINT)
     dataset = Dataset.read(data, images=images, split="train", vec_size=vec_size)
     if crop_box is not None:
         if len(crop_box) != 4 or not any(photo.is_crop for photo in dataset):
             raise ValueError("--crop-box takes X,Y,W,H, and is only for crops")
         crops = Dataset.from_crops((p.image for p in dataset if p.is_crop), box=crop_box)
         dataset = replace(dataset, photos=(*crops, *(p for p in dataset if not p.is_crop)))
-    checkpoint = output.with_name(f"{output.name}.checkpoint")
     if restart:
         checkpoint.unlink(missing_ok=True)
     try:

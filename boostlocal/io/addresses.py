@@ -2,6 +2,8 @@
 
 import re
 
+USUAL_TIMEOUT = 8.0  # Seconds to wait for a stream or a camera.
+
 _ADDRESS = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 # One slash is enough, since an address that was taken for a path has lost the other.
 _USER_AND_PASSWORD = re.compile(r"([a-z][a-z0-9]:[/\\]+).*@", re.IGNORECASE)

@@ -1,12 +1,16 @@
 """Writes that either finish or leave the old file as it was."""
 
 import os
-import secrets
+import signal
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 PathLike = str | os.PathLike[str]
+
+# Ctrl-C, a request to end, and a terminal that closes. Windows lacks the last.
+STOP_SIGNALS = [sign for sign in signal.Signals if sign.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 def check_writable(path: PathLike) -> None:
@@ -32,7 +36,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
         yield Path(path)
         return
     target = Path(path).resolve()
-    draft = target.with_name(f".{secrets.token_hex(6)}{target.suffix}")
+    draft = target.with_name(f".{os.urandom(6).hex()}{target.suffix}")
     try:
         yield draft
         with draft.open("rb+") as file:
@@ -42,6 +46,27 @@ def replacing(path: PathLike) -> Iterator[Path]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Hold back Ctrl-C and other requests to stop until the block ends."""
+    if threading.current_thread() is not threading.main_thread():  # Only that one is interrupted.
+        yield
+        return
+    held: list[int] = []
+    handlers = {
+        number: signal.signal(number, lambda number, _: held.append(number))
+        for number in STOP_SIGNALS
+        if signal.getsignal(number) is not None  # None is a handler that Python cannot put back.
+    }
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        if held:
+            signal.raise_signal(held[0])
 
 
 def write_bytes(path: PathLike, content: bytes) -> None:

@@ -1,5 +1,6 @@
 """Turns floats and integers of more than 8 bits into bytes."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -46,14 +47,16 @@ class SteadyRange:
     def __init__(self) -> None:
         self._range: IntensityRange | None = None
 
-    def to_bytes(self, frame: Array, watched: Array | None = None) -> Bytes:
-        """`watched` is the part of the frame that must not be clipped; by default, all of it."""
+    def to_bytes(self, frame: Array, watched: Sequence[float] | None = None) -> Bytes:
+        """Only the box `watched` (left, top, right, bottom) must fit; by default, all must."""
         if not _is_wide(frame):
             return to_bytes(frame)
         low, high = _inlier_limits(frame)
         own = _range_between(low, high, frame)
-        if watched is not None and watched.size:
-            low, high = _inlier_limits(watched)
+        if watched is not None:
+            left, top, right, bottom = (max(round(side), 0) for side in watched)
+            part = frame[top:bottom, left:right]
+            low, high = _inlier_limits(part) if part.size else (low, high)
         held = self._range
         if held is None or not held.covers(low, high) or held.size > 16 * own.size:
             held = self._range = own

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import re
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -115,6 +116,14 @@ def unseal(content: bytes, kind: str, body_type: type[Body]) -> tuple[Body, Unpa
     if header.kind != kind:
         raise ValueError(f"it holds a {header.kind}, not a {kind}")
     return msgspec.json.decode(header.body, type=body_type), Unpacker(pools)
+
+
+def kind_of(path: PathLike) -> str | None:
+    """What a stored file says that it holds, even if it is damaged. None for a foreign file."""
+    with open(path, "rb") as file:
+        head = file.read(256)
+    match = re.search(rb'"kind\\":\\"([\w -]+)', head) if _KEY.encode() in head[8:64] else None
+    return match[1].decode() if match else None
 
 
 def read_bounded(path: PathLike, most_bytes: int = MOST_BYTES) -> bytes:

@@ -1,185 +1,188 @@
-"""Frames from a video file or a folder of images, and frames to a video file."""
+"""Frames from any source: a video, a folder, a file of pages, a pipe, a camera or a stream."""
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
-from fractions import Fraction
-from importlib import import_module
+import math
+import os
+import re
+import sys
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, Self
 
 import numpy as np
 
 from boostlocal.core.arrays import Bytes
-from boostlocal.io.atomic import PathLike, check_writable, replacing
-from boostlocal.io.folders import images_under
-from boostlocal.io.images import ImageError, read_pixels
+from boostlocal.io.addresses import USUAL_TIMEOUT, is_address, without_passwords
+from boostlocal.io.atomic import PathLike
+from boostlocal.io.bit_depth import SteadyRange
+from boostlocal.io.folders import images_under, is_image_file, warn_of_skipped
+from boostlocal.io.frames import Frame, VideoError, page_frames, pyav
+from boostlocal.io.images import ImageError
+from boostlocal.io.video_decoding import decode_frames
 
-SUFFIXES = frozenset(
-    {".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts"}
-    | {".ogv", ".ts", ".webm", ".wmv", ".y4m"}
-)
-USUAL_RATE = Fraction(30)
+Source = PathLike | int | IO[bytes]
 
-_H264 = ("libx264", "libopenh264", "mpeg4")  # Builds of FFmpeg differ; the last is in all.
-_ENCODERS = {
-    **dict.fromkeys((".mp4", ".m4v", ".mov", ".mkv"), _H264),
-    ".avi": ("mpeg4",),
-    ".webm": ("libvpx-vp9", "libvpx"),
-}
-_SLACK_SECONDS = 0.25  # By how much a whole file's packets may fall short of its stated length.
+_CAMERA = re.compile(r"camera:(.+)|(/dev/video[0-9]+|/dev/v4l/.+)")
 
 
-class VideoError(ValueError):
-    """A video or a folder of frames cannot be read or written."""
+class FrameReader(Iterator[Bytes]):
+    """What `read_frames` gives: an iterator of frames, which `with` or `close` ends early.
 
-
-class VideoFacts(NamedTuple):
-    """The number of frames, if the file states it, and frames per second."""
-
-    length: int | None
-    rate: Fraction
-
-
-def is_video_file(path: PathLike) -> bool:
-    return Path(path).suffix.lower() in SUFFIXES and not Path(path).name.startswith(".")
-
-
-def read_facts(path: PathLike) -> VideoFacts:
-    """What a video says of itself. A folder of frames counts as 30 frames a second."""
-    if Path(path).is_dir():
-        return VideoFacts(len(_frame_files(Path(path))), USUAL_RATE)
-    with _opened(path) as (_, stream):
-        return VideoFacts(stream.frames or None, stream.average_rate or USUAL_RATE)
-
-
-def read_frames(path: PathLike) -> Iterator[Bytes]:
-    """Upright RGB frames (height, width, 3) of a video, or of a folder in natural order.
-
-    Where the frames break off, VideoError names the first missing one, counting from 1.
+    Attributes
+    ----------
+    time : float or None
+        Seconds from the first frame to the latest one. None if the source has no timing.
+    live : bool
+        Whether frames come at their own pace, as from a pipe, a camera or a stream.
     """
-    count = 0
+
+    def __init__(self, source: Source, timeout: float) -> None:
+        self.time: float | None = None
+        self.live = is_live(source)
+        self._frames = timed_frames(source, timeout)
+        self._range = SteadyRange()
+
+    def __next__(self) -> Bytes:
+        frame = next(self._frames)
+        self.time = frame.time
+        pixels = self._range.to_bytes(frame.pixels)
+        if pixels.ndim == 2:
+            return np.repeat(pixels[..., None], 3, axis=2)
+        return pixels if pixels.flags.writeable else pixels.copy()
+
+    def close(self) -> None:
+        self._frames.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def read_frames(source: Source, *, timeout: float = USUAL_TIMEOUT) -> FrameReader:
+    """Iterate over frames as a player shows them: RGB arrays of shape (height, width, 3).
+
+    Parameters
+    ----------
+    source
+        The path of a video, a folder of frames, or an image with pages; "-" for standard input,
+        or a file that is open for binary reading; a camera, as 0 or "camera:0"; or the address of
+        a stream, such as "rtsp://host/path". It is opened when the first frame is asked for.
+    timeout
+        The seconds to wait for a camera or a stream.
+
+    Raises
+    ------
+    ValueError
+        If the frames break off. It names the first missing one, counting from 1.
+    """
+    if isinstance(source, bool) or not (
+        isinstance(source, str | os.PathLike | int) or _is_open(source)
+    ):
+        raise TypeError(
+            "frames come from a path, an address, a camera's number or an open file; "
+            f"got {type(source).__name__}"
+        )
+    return FrameReader(source, timeout)
+
+
+def timed_frames(source: Source, timeout: float = USUAL_TIMEOUT) -> Generator[Frame, None, None]:
+    """As `read_frames`, with each frame's timing, and at the source's own bit depth."""
+    if not 0 < timeout < math.inf:
+        raise ValueError(f"timeout must be a positive number of seconds, got {timeout}")
+    count, name = 0, source_name(source)
     try:
-        for frame in _from_folder(Path(path)) if Path(path).is_dir() else _from_video(path):
-            count += 1
-            yield frame
+        with closing(_frames_of(source, name, timeout)) as frames:
+            for frame in frames:
+                count += 1
+                yield frame
     except (ImageError, EOFError) as error:
-        raise VideoError(f"{path} breaks off at frame {count + 1}: {error}") from error
+        raise VideoError(f"{name} breaks off at frame {count + 1}: {error}") from error
     if not count:
-        raise VideoError(f"{path} holds no frames")
+        raise VideoError(f"{name} holds no frames")
 
 
-@contextmanager
-def writing_video(path: PathLike, rate: float | Fraction) -> Iterator[Callable[[Bytes], None]]:
-    """Give a function that adds one RGB frame to a video of `rate` frames a second.
-
-    If the block fails, the frames so far still make a playable file. Without any frame, an
-    older file stays as it was. An odd width or height is padded by a pixel, as players need.
-    """
-    av, suffix = _pyav(), Path(path).suffix.lower()
-    encoders = [name for name in _ENCODERS.get(suffix, ()) if name in av.codecs_available]
-    if not encoders:
-        raise VideoError(f"cannot write {path}: name a file that ends in {', '.join(_ENCODERS)}")
-    if not 0 < rate < 65536:
-        raise VideoError(f"a video's rate is a positive number of frames a second, got {rate}")
-    check_writable(path)
-    stack = ExitStack()
-    container = stream = None
-
-    def write(pixels: Bytes) -> None:
-        nonlocal container, stream
-        height, width = pixels.shape[:2]
-        even = np.pad(pixels, ((0, height % 2), (0, width % 2), (0, 0)), "edge")
-        if container is None or stream is None:
-            draft = stack.enter_context(replacing(path))
-            container = stack.enter_context(av.open(f"file:{draft}", "w"))
-            stream = container.add_stream(encoders[0], Fraction(rate).limit_denominator(1001))
-            stream.height, stream.width = even.shape[:2]
-            stream.pix_fmt = "yuv420p"
-            if encoders[0] == "libx264":
-                stream.options = {"crf": "20", "preset": "veryfast"}
-            else:
-                stream.bit_rate = int(height * width * rate / 4)
-            stack.callback(lambda: container.mux(stream.encode()))
-        container.mux(stream.encode(av.VideoFrame.from_ndarray(even, "rgb24")))
-
-    try:
-        with closing(stack):  # Closed as after success, so that the draft takes the file's place.
-            yield write
-    except av.FFmpegError as error:
-        raise VideoError(f"cannot write {path}: {error.strerror}") from error
+def is_live(source: Any) -> bool:
+    """Whether the source is anything but a plain file or a folder."""
+    if _is_open(source) or source == "-" or is_address(source) or _camera_of(source) is not None:
+        return True
+    return os.path.exists(source) and not (os.path.isfile(source) or os.path.isdir(source))
 
 
-def _pyav() -> Any:
-    try:
-        return import_module("av")
-    except ImportError as error:
-        raise ImportError(
-            "video files need PyAV: run `pip install av`, which is the extra `video`. "
-            "A folder of frames can be read without it."
-        ) from error
+def source_name(source: Any) -> str:
+    """What to call the source in results and messages."""
+    if _is_open(source):
+        return "the open file"
+    if source == "-":
+        return "stdin"
+    return f"camera:{source}" if isinstance(source, int) else without_passwords(os.fspath(source))
 
 
-def _frame_files(folder: Path) -> list[Path]:
+def frame_files(folder: Path) -> list[Path]:
+    """Images beside subfolders are the frames; the subfolders may hold masks or earlier results."""
     files = images_under(folder)
     if not files:
         raise VideoError(f"{folder} holds no images; give a folder of frames or a video file")
-    # Images beside subfolders are the frames; the subfolders may hold masks or earlier results.
-    return [file for file in files if file.parent == folder] or files
+    frames = [file for file in files if file.parent == folder]
+    if frames:
+        subfolders = sorted({file.parent for file in files} - {folder})
+        warn_of_skipped(subfolders, f"the frames are the images in {folder} itself")
+    return frames or files
 
 
-def _from_folder(folder: Path) -> Iterator[Bytes]:
-    for file in _frame_files(folder):
-        pixels = read_pixels(file)
-        yield pixels if pixels.ndim == 3 else np.repeat(pixels[..., None], 3, axis=2)
+def _is_open(source: object) -> bool:
+    return hasattr(source, "read")
 
 
-@contextmanager
-def _opened(path: PathLike) -> Iterator[tuple[Any, Any]]:
-    if not Path(path).exists():
-        raise FileNotFoundError(f"there is no video or folder {path}")
-    av = _pyav()
+def _camera_of(source: Any) -> str | None:
+    match = _CAMERA.fullmatch(source_name(source))
+    return match[1] or match[2] if match else None
+
+
+def _frames_of(source: Any, name: str, timeout: float) -> Generator[Frame, None, None]:
+    if is_live(source):
+        yield from _live_frames(source, name, timeout)
+    elif os.path.isdir(source):
+        files = frame_files(Path(source))
+        for file in files:
+            yield from (Frame(pixels, total=len(files)) for pixels, *_ in page_frames(file))
+    elif not os.path.exists(source):
+        hint = f"; a camera is named as camera:{name}" if name.isdecimal() else ""
+        raise FileNotFoundError(f"there is no video or folder {name}{hint}")
+    elif is_image_file(Path(source)):
+        yield from page_frames(source)
+    else:
+        yield from _video_frames(source, name)
+
+
+def _live_frames(source: Any, name: str, timeout: float) -> Iterator[Frame]:
+    from boostlocal.io import live  # It imports ssl, which is slow.
+
+    if _is_open(source):
+        yield from live.pipe_frames(source, name)
+    elif source == "-":
+        # Python aborts at exit if a thread still waits inside the buffered standard input.
+        unbuffered = getattr(sys.stdin.buffer, "raw", sys.stdin.buffer)
+        yield from live.pipe_frames(unbuffered, name)
+    elif is_address(source):
+        yield from live.stream_frames(source, name, timeout)
+    elif (camera := _camera_of(source)) is not None:
+        yield from live.camera_frames(camera, name, timeout)
+    else:
+        with open(source, "rb", buffering=0) as pipe:
+            yield from live.pipe_frames(pipe, name)
+
+
+def _video_frames(path: PathLike, name: str) -> Iterator[Frame]:
+    av = pyav()
     try:
         # FFmpeg would take a name with a colon for an address, and follow those in a playlist.
         options = {"protocol_whitelist": "file"}
-        container = av.open(f"file:{path}", options=options, metadata_errors="replace")
+        container = av.open(f"file:{os.fspath(path)}", options=options, metadata_errors="replace")
     except av.FFmpegError as error:
         raise VideoError(
-            f"cannot read frame 1 of {path} ({error.strerror}); it is no video, or it is cut short"
+            f"cannot read frame 1 of {name} ({error.strerror}); it is no video, or it is cut short"
         ) from error
     with container:
-        stream = container.streams.best("video")
-        if stream is None:
-            raise VideoError(f"{path} holds no video")
-        yield container, stream
-
-
-def _from_video(path: PathLike) -> Iterator[Bytes]:
-    with _opened(path) as (container, stream):
-        try:
-            for packet in _whole_packets(container, stream):
-                for frame in packet.decode():
-                    pixels = frame.to_ndarray(format="rgb24")
-                    yield np.ascontiguousarray(np.rot90(pixels, round(frame.rotation / 90)))
-        except _pyav().FFmpegError as error:
-            raise EOFError(error.strerror) from error
-
-
-def _whole_packets(container: Any, stream: Any) -> Iterator[Any]:
-    """The stream's packets. FFmpeg ends many cut files silently, so compare with the header."""
-    count, reached = 0, 0.0
-    for packet in container.demux():
-        moment = packet.dts if packet.pts is None else packet.pts
-        if moment is not None:
-            reached = max(reached, float((moment + (packet.duration or 0)) * packet.time_base))
-        if packet.stream is stream:
-            count += packet.size > 0
-            yield packet
-    if stream.frames and stream.average_rate:
-        # An edit list or a dropped frame also lowers the count, but not the time reached.
-        stated = stream.frames / stream.average_rate
-        if container.format.name != "avi" and stream.duration:
-            stated = stream.duration * stream.time_base
-        if count < stream.frames and reached < stated - 0.5 / stream.average_rate:
-            raise EOFError(f"it should have {stream.frames} frames")
-    elif container.duration and reached < container.duration / 1e6 - _SLACK_SECONDS:
-        raise EOFError(f"it should last {container.duration / 1e6:.2f} seconds")
+        yield from decode_frames(container, name, live=False)

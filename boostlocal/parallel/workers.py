@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from typing import Any, Self, TypeVar
 
-import joblib
-
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -31,8 +29,12 @@ class Workers:
 
     def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         """Results in the order of the items. Dask repeats the work of a worker that dies."""
+        if self._cluster is None and min(self.count, len(items)) <= 1:
+            return [work(item) for item in items]
+        import joblib  # It takes longer to import than one photo takes to search.
+
         tasks = [joblib.delayed(work)(item) for item in items]
         if self._cluster is None:
-            return joblib.Parallel(min(self.count, max(len(tasks), 1)), prefer="threads")(tasks)
+            return joblib.Parallel(min(self.count, len(tasks)), prefer="threads")(tasks)
         # With one job, joblib would run the tasks here.
         return joblib.Parallel(max(self.count, 2), self._cluster, batch_size=1)(tasks)

@@ -8,7 +8,8 @@ import numpy as np
 
 from boostlocal.boosting import Method
 from boostlocal.core.arrays import Array, Size
-from boostlocal.io.images import ImageLike, read_pixels
+from boostlocal.io.bit_depth import SteadyRange
+from boostlocal.io.images import ImageLike, read_full_depth
 from boostlocal.tracking.long_term import LongTermTracker
 from boostlocal.tracking.poses import SMALLEST_SIDE, Box
 from boostlocal.tracking.thesis import ThesisTracker
@@ -84,7 +85,8 @@ class Tracker:
             raise ValueError(f"preset must be one of {', '.join(PRESETS)}; got {preset!r}")
         if operator.index(seed) < 0:
             raise ValueError(f"seed must be 0 or more, got {seed}")
-        frame = read_pixels(first_frame)
+        self._intensity = SteadyRange()
+        frame = self._intensity.to_bytes(read_full_depth(first_frame))
         self._size = frame.shape[1], frame.shape[0]
         whole = _checked(box)
         visible = _visible_part(whole, self._size)
@@ -99,7 +101,7 @@ class Tracker:
 
     def update(self, frame: ImageLike) -> Sighting:
         """Find the object in the next frame, which must be of the first one's size."""
-        pixels = read_pixels(frame)
+        pixels = self._intensity.to_bytes(read_full_depth(frame), watched=self.latest.xyxy)
         if pixels.shape[1::-1] != self._size:
             raise ValueError(
                 f"the frame is {pixels.shape[1]}x{pixels.shape[0]}, but the first was "

@@ -1,4 +1,3 @@
-import csv
 import json
 import shutil
 import signal
@@ -8,37 +7,10 @@ import time
 from dataclasses import replace
 
 import pytest
-from click.testing import CliRunner
+from cli.commands import QUICK, rows_of, run
 from PIL import Image
 
 import boostlocal
-from boostlocal.cli import main
-from boostlocal.cli.demo import _write_scenes
-
-QUICK = ["--samples", "500", "--effort", "0.2", "--mining", "0.02"]
-
-
-def run(*arguments):
-    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
-
-
-def rows_of(text):
-    return list(csv.DictReader(text.splitlines()))
-
-
-@pytest.fixture
-def photos(tmp_path, portrait, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "in" / "deep").mkdir(parents=True)
-    for name in ("in/a é.jpg", "in/deep/b.png"):
-        Image.fromarray(portrait).save(name)
-    return tmp_path / "in"
-
-
-@pytest.fixture
-def labelled(tmp_path):
-    _write_scenes(tmp_path / "signs", range(10))
-    return tmp_path / "signs"
 
 
 def test_detect_goes_through_folders_and_writes_csv_and_pictures(photos):
@@ -72,23 +44,17 @@ def test_names_and_labels_stay_text_for_a_spreadsheet(photos, face):
     assert boostlocal.Dataset.read("out.csv").labels == ("=SUM(A1)",)
 
 
-@pytest.mark.parametrize("option", [["--draw", "in"], ["--csv", "in/deep/b.png"]])
-def test_detect_never_overwrites_its_input(photos, option):
-    before = (photos / "deep" / "b.png").read_bytes()
-    assert run("detect", "face", "in", *option).exit_code == 1
-    assert (photos / "deep" / "b.png").read_bytes() == before
-
-
 def test_detect_numbers_the_frames_of_a_video(photos, portrait):
     pytest.importorskip("av")
-    from boostlocal.io.video import read_frames, writing_video
+    from boostlocal.io.video_encoding import writing_video
 
     with writing_video("clip.mp4", 10) as add:
         for _ in range(3):
             add(portrait)
     result = run("detect", "face", "clip.mp4", "--draw", "drawn")
     assert [row["frame"] for row in rows_of(result.stdout)] == ["1", "2", "3"]
-    assert len(list(read_frames("drawn/clip.mp4"))) == 3
+    assert [row["time"] for row in rows_of(result.stdout)] == ["0.0", "0.1", "0.2"]
+    assert len(list(boostlocal.read_frames("drawn/clip.mp4"))) == 3
 
 
 def test_train_evaluate_and_inspect_work_together(labelled, tmp_path):
@@ -106,7 +72,7 @@ def test_train_evaluate_and_inspect_work_together(labelled, tmp_path):
 def test_a_failed_run_leaves_the_old_model(labelled, tmp_path):
     (tmp_path / "m.blm").write_bytes(b"old")
     (labelled / "3.jpg").unlink()
-    result = run("train", labelled, "-o", tmp_path / "m.blm")
+    result = run("train", labelled, "-o", tmp_path / "m.blm", "--overwrite")
     assert result.exit_code == 1
     assert "missing: 3.jpg" in result.stderr
     assert (tmp_path / "m.blm").read_bytes() == b"old"

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import boostlocal
 from boostlocal.io.bit_depth import SteadyRange
 from boostlocal.io.images import read_pixels
 
@@ -63,6 +64,16 @@ def test_a_sequence_that_starts_black_gets_a_new_range(grey):
     steady = SteadyRange()
     steady.to_bytes(np.zeros(grey.shape, np.uint16))
     np.testing.assert_array_equal(steady.to_bytes(grey.astype(np.uint16) << 4), grey)
+
+
+def test_a_lamp_elsewhere_in_the_frame_does_not_disturb_a_track(grey):
+    frames = [np.roll(grey, 2 * step, axis=1) for step in range(6)]
+    wide = [frame.astype(np.uint16) << 2 for frame in frames]
+    for step in (2, 4):
+        wide[step][-30:, :30], frames[step][-30:, :30] = 65535, 255
+    trackers = [boostlocal.Tracker(clip[0], (80, 70, 90, 100)) for clip in (frames, wide)]
+    for frame, wide_frame in zip(frames[1:], wide[1:], strict=True):
+        assert trackers[0].update(frame) == trackers[1].update(wide_frame)
 
 
 def ink(grey, level=0):

@@ -3,12 +3,14 @@
 import os
 import signal
 import socket
+from pathlib import Path
 
 import pytest
-from builders import QUICK, assert_same, signs
+from builders import QUICK, assert_same
 from PIL import Image
 
 import boostlocal
+from boostlocal.cli.demo import _write_scenes
 from boostlocal.io import model_file
 
 distributed = pytest.importorskip("distributed")
@@ -46,8 +48,10 @@ def test_an_unreadable_file_is_named_and_the_rest_are_kept(face, paths, cluster,
         assert_same(found, face.detect(path))
 
 
-def test_mining_on_a_cluster_gives_the_same_model(cluster):
-    data = signs(range(10))
+def test_mining_on_a_cluster_gives_the_same_model(cluster, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # The workers stay in the folder in which they started.
+    data = Path("signs")
+    _write_scenes(data, range(10))
     alone = boostlocal.train(data, **QUICK)
     shared = boostlocal.train(data, scheduler=cluster.scheduler_address, **QUICK)
     assert model_file.encode(shared.model) == model_file.encode(alone.model)
@@ -92,6 +96,25 @@ def test_a_package_that_the_workers_lack_is_named(face, cluster):
 
     with pytest.raises(ImportError, match=r"worker .* lacks a package .*absent_plugin"):
         list(face.detect_many([Foreign()], scheduler=cluster.scheduler_address))
+
+
+def test_relative_paths_reach_workers_that_run_elsewhere(face, paths, cluster, monkeypatch):
+    monkeypatch.chdir(paths[0].parent)
+    names = [paths[0].name, Path(paths[1].name)]
+    results = face.detect_many(names, scheduler=cluster.scheduler_address)
+    for name, found in zip(names, results, strict=True):
+        assert_same(found, face.detect(name))
+
+
+def test_the_loss_of_the_last_worker_is_an_error(face, paths, monkeypatch):
+    monkeypatch.setattr("boostlocal.parallel.cluster.WORKER_SECONDS", 0.5)
+    one_worker = {"n_workers": 1, "threads_per_worker": 1, "processes": False, "protocol": "tcp"}
+    with distributed.LocalCluster(**one_worker, **QUIET_LOOPBACK) as lone:
+        results = face.detect_many(paths, scheduler=lone.scheduler_address)
+        next(results)
+        lone.scale(0)
+        with pytest.raises(ConnectionError, match="the last worker"):
+            list(results)
 
 
 def test_a_scheduler_without_workers_is_named(face, paths, monkeypatch):

@@ -7,7 +7,8 @@ from PIL import Image
 from tracking.scenes import Scene, overlap
 
 from boostlocal.cli import main
-from boostlocal.io.video import read_frames, writing_video
+from boostlocal.io.video import read_frames
+from boostlocal.io.video_encoding import writing_video
 
 BOXES = [(60 + 3 * t, 50, 40, 36) for t in range(12)]
 
@@ -41,8 +42,11 @@ def test_a_folder_gives_a_row_for_every_frame_even_without_pyav(folder, monkeypa
     result = track(folder)
     assert result.exit_code == 0
     header, first, *_, last = result.stdout.splitlines()
-    assert (header, first) == ("frame,x,y,width,height,score,lost", "1,60.5,50.0,40.0,36.0,1.0,0")
-    number, *box, _, lost = map(float, last.split(","))
+    assert (header, first) == (
+        "frame,x,y,width,height,score,lost,time",
+        "1,60.5,50.0,40.0,36.0,1.0,0,",
+    )
+    number, *box, _, lost = map(float, last.split(",")[:-1])
     assert (number, lost) == (12, 0)
     assert overlap(box, BOXES[-1]) > 0.8
     drawn = track(folder, "--draw", folder / "out.mp4")
@@ -81,7 +85,7 @@ def test_a_bad_box_leaves_earlier_results_alone(video, tmp_path, box):
     outputs = tmp_path / "out.csv", tmp_path / "out.mp4"
     for output in outputs:
         output.write_text("earlier")
-    result = track(video, "--csv", outputs[0], "--draw", outputs[1], box=box)
+    result = track(video, "--csv", outputs[0], "--draw", outputs[1], "--overwrite", box=box)
     assert result.exit_code != 0
     assert "box" in result.stderr
     assert [output.read_text() for output in outputs] == ["earlier"] * 2

@@ -8,7 +8,8 @@ import numpy as np
 
 from boostlocal.detection.association.tracks import MultiTracker
 from boostlocal.detection.detections import Detections
-from boostlocal.io.images import ImageLike, read_pixels
+from boostlocal.io.bit_depth import SteadyRange
+from boostlocal.io.images import ImageLike, read_full_depth
 
 WEAK_SHARE = 0.25  # Of the threshold: the least score that continues a track.
 
@@ -29,9 +30,10 @@ def track(
     threshold = operating_point if options.get("threshold") is None else options["threshold"]
     options = options | {"threshold": min(threshold, threshold * WEAK_SHARE)}
     tracker = MultiTracker(threshold, patience)
+    intensity = SteadyRange()
 
     def tracked(frame: ImageLike) -> Detections:
-        pixels = read_pixels(frame)
+        pixels = intensity.to_bytes(read_full_depth(frame))
         height, width = pixels.shape[:2]
         return tracker.update(detect(pixels, **options), (width, height))
 

@@ -1,0 +1,25 @@
+"""Which files belong to a data set, so that no output takes their place."""
+
+import warnings
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from boostlocal.cli.outputs import is_among
+from boostlocal.io.dataset import Dataset
+from boostlocal.io.folders import files_under, is_image_file
+from boostlocal.io.labels.discovery import LABEL_SUFFIXES
+
+
+def belongs_to(sources: Iterable[Path], images: Path | None, file: Path) -> bool:
+    """Whether the file may hold labels or an image of any of these data sets, in any split."""
+    for source in sources:
+        nearby = files_under(source) if source.is_dir() else []
+        files = [f for f in nearby if is_image_file(f) or f.suffix.lower() in LABEL_SUFFIXES]
+        # Whatever is wrong with the data is reported when the command itself reads it.
+        with warnings.catch_warnings(action="ignore"), suppress(ValueError, OSError):
+            photos = Dataset.read(source, images=images)
+            files += [photo.image for photo in photos if isinstance(photo.image, Path)]
+        if is_among(file, files):
+            return True
+    return False
