@@ -1,8 +1,8 @@
 """Labelled images, from any format or from memory."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +12,15 @@ from boostlocal.core.arrays import Array, Size
 from boostlocal.io.atomic import PathLike
 from boostlocal.io.folders import images_under, is_image_file
 from boostlocal.io.images import ImageLike, is_one_image, read_pixels, read_size, several
-from boostlocal.io.labels.assembly import as_photos, assemble, within_image
+from boostlocal.io.labels.assembly import as_photos, assemble, expected_path
 from boostlocal.io.labels.discovery import discover
-from boostlocal.io.labels.entries import Box, Entry, corners
+from boostlocal.io.labels.entries import Box, Entry
 from boostlocal.io.labels.locator import Locator
-from boostlocal.io.labels.opencv_lists import read_vec
 from boostlocal.io.labels.splits import PREFERENCES
+from boostlocal.io.labels.vec import read_vec
 from boostlocal.io.photos import DEFAULT_LABEL, DatasetError, Photo
 
 _NAMES_TO_SHOW = 5
-_NEGATIVE_FOLDERS = {"neg", "negative", "negatives", "bg", "background", "backgrounds"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,11 +33,14 @@ class Dataset:
         The split that was picked out of data that comes in several.
     searched
         The folders in which missing images were looked for.
+    named_in
+        For each missing image, the label file and line that name it.
     """
 
     photos: tuple[Photo, ...]
     split: str | None = None
     searched: tuple[Path, ...] = ()
+    named_in: Mapping[Path, str] = field(default_factory=dict, compare=False)
 
     @classmethod
     def read(
@@ -51,8 +53,8 @@ class Dataset:
     ) -> "Dataset":
         """Read a label file or a folder; docs/labels.md lists the formats.
 
-        A folder with images and no labels counts as crops. A bad box is named in a
-        `LabelWarning` and passed over.
+        A folder of images counts as crops if nothing in it could be labels. A bad box is named
+        in a `LabelWarning` and passed over. If most boxes are bad, the file is refused.
 
         Parameters
         ----------
@@ -73,10 +75,13 @@ class Dataset:
             return cls.from_crops(read_vec(source, vec_size))
         locator = Locator(None if images is None else Path(images))
         found = discover(source, locator, split)
-        if not found.labelled:
-            return cls(_crops_in(source, [entry.source for entry in found.entries]), found.split)
-        searched = locator.searched([entry.source for entry in found.entries])
-        return cls(tuple(assemble(found.entries, locator)), found.split, tuple(searched))
+        named_in = {
+            expected_path(entry): entry.where or str(entry.source)
+            for entry in found.entries
+            if entry.image is None and entry.embedded is None
+        }
+        searched = tuple(locator.searched) if named_in else ()
+        return cls(tuple(assemble(found.entries)), found.split, searched, named_in)
 
     @classmethod
     def from_arrays(
@@ -99,18 +104,19 @@ class Dataset:
                 f"got {len(sources)} images, but boxes for {len(rows)} and labels for {len(names)}"
             )
         entries = []
-        for position, (source, xyxy, own) in enumerate(zip(sources, rows, names, strict=True)):
+        for position, (xyxy, own) in enumerate(zip(rows, names, strict=True)):
             own = [own] * (xyxy.size // 4) if isinstance(own, str) else own
             if xyxy.size != 4 * len(own) or (xyxy.size and xyxy.shape[-1] != 4):
                 raise ValueError(
                     f"image {position} needs boxes of shape (N, 4) and N labels, "
                     f"got {xyxy.shape} and {len(own)}"
                 )
-            entry = Entry(Path(), [])
-            entry.boxes = [Box(str(n), (), f"image {position}, box {i}") for i, n in enumerate(own)]
-            entry.boxes = within_image(entry, xyxy.reshape(-1, 4), read_size(source))
-            entries.append(entry)
-        return cls(tuple(as_photos(sources, entries)))
+            own_boxes = [
+                Box(str(name) or DEFAULT_LABEL, sides.tolist(), f"image {position}, box {i}")
+                for i, (name, sides) in enumerate(zip(own, xyxy.reshape(-1, 4), strict=True))
+            ]
+            entries.append(Entry(Path(), [], boxes=own_boxes))
+        return cls(tuple(as_photos(sources, list(map(read_size, sources)), entries)))
 
     @classmethod
     def from_crops(
@@ -123,7 +129,8 @@ class Dataset:
         photos: list[Photo] = []
         for source in map(_source, several(crops)):
             size = read_size(source)
-            xyxy = np.array([corners(*((0, 0, *size) if box is None else box))], float)
+            x, y, width, height = (0, 0, *size) if box is None else box
+            xyxy = np.array([[x, y, x + width, y + height]], float)
             centre = (xyxy[0, :2] + xyxy[0, 2:]) / 2
             if not ((xyxy[0, :2] < centre) & (centre > 0) & (centre < size)).all():
                 raise ValueError(f"crop {len(photos)} is empty, or its box is empty or outside it")
@@ -179,9 +186,12 @@ class Dataset:
         """Raise DatasetError if image files are missing."""
         if missing := self.missing_images():
             folders = self.searched or [path.parent for path in missing]
+            where = self.named_in.get(missing[0])
+            origin = f" The first is named in {where}." if where else ""
             raise DatasetError(
                 f"{len(missing)} of {len(self)} images are missing: "
-                f"{_first_few([path.name for path in missing])}. Looked in {_first_few(folders)}. "
+                f"{_first_few([path.name for path in missing])}.{origin} "
+                f"Looked in {_first_few(folders)}. "
                 "Say where they are with --images, or images= in Python"
             )
 
@@ -199,7 +209,10 @@ class Dataset:
         """Both together. Where both have an image file, the other's labels stand."""
         kept = self.without(other).photos
         return Dataset(
-            kept + other.photos, self.split or other.split, self.searched + other.searched
+            kept + other.photos,
+            self.split or other.split,
+            self.searched + other.searched,
+            {**self.named_in, **other.named_in},
         )
 
     def __repr__(self) -> str:
@@ -220,19 +233,20 @@ def as_dataset(
     return Dataset.from_crops(data)
 
 
-def as_backgrounds(sources: ImageLike | Iterable[ImageLike]) -> Dataset:
-    """Images with no object: arrays, image files, folders of them, or lists such as bg.txt."""
+def as_backgrounds(
+    sources: ImageLike | Iterable[ImageLike], images: PathLike | None = None
+) -> Dataset:
+    """Images with no object: arrays, image files, folders of them, or lists such as bg.txt.
+
+    `images` is where a list's images are looked for if they are not where it says.
+    """
     listed: Any = [sources] if is_one_image(sources) else sources
     found: list[Path | Array] = []
     for source in map(_source, listed):
         if not isinstance(source, Path) or (is_image_file(source) and not source.is_dir()):
             found.append(source)
         elif not source.is_dir():
-            named = Dataset.read(source)
-            named.require_images()
-            if named.labels:
-                raise DatasetError(f"{source} holds boxes, but negatives are images with no object")
-            found += [photo.image for photo in named]
+            found += [photo.image for photo in _listed_backgrounds(source, images)]
         elif inside := images_under(source):
             found += inside
         else:
@@ -240,15 +254,15 @@ def as_backgrounds(sources: ImageLike | Iterable[ImageLike]) -> Dataset:
     return Dataset(tuple(map(Photo, found)))
 
 
-def _crops_in(folder: Path, images: Sequence[Path]) -> tuple[Photo, ...]:
-    """Every image is a crop of the object, but for those in a subfolder such as neg."""
-    negative = {
-        image
-        for image in images
-        if _NEGATIVE_FOLDERS & {part.casefold() for part in image.relative_to(folder).parts[:-1]}
-    }
-    crops = Dataset.from_crops(image for image in images if image not in negative)
-    return (*crops, *(Photo(image) for image in images if image in negative))
+def _listed_backgrounds(path: Path, images: PathLike | None) -> Dataset:
+    listed = Dataset.read(path)
+    if images is not None and listed.missing_images():
+        moved = Dataset.read(path, images=images)
+        listed = min(moved, listed, key=lambda dataset: len(dataset.missing_images()))
+    listed.require_images()
+    if listed.labels:
+        raise DatasetError(f"{path} holds boxes, but negatives are images with no object")
+    return listed
 
 
 def _source(image: ImageLike) -> Path | Array:

@@ -19,7 +19,7 @@ VIDEO_SUFFIXES = frozenset(
     | {".mxf", ".nut", ".ogv", ".ts", ".vob", ".webm", ".wmv", ".y4m"}
 )
 # Cameras' raw files, and other pictures that a user has to convert first.
-_UNREAD_SUFFIXES = frozenset(
+UNREAD_SUFFIXES = frozenset(
     {".arw", ".cr2", ".cr3", ".crw", ".dng", ".nef", ".nrw", ".orf", ".pef", ".raf", ".raw"}
     | {".rw2", ".srw", ".czi", ".dcm", ".dds", ".emf", ".eps", ".exr", ".fit", ".fits", ".hdr"}
     | {".icns", ".ico", ".jxl", ".jxr", ".lif", ".nd2", ".pam", ".pdf", ".pfm", ".psd", ".svg"}
@@ -61,7 +61,7 @@ def images_under(folder: Path) -> list[Path]:
             # macOS keeps a photo's attributes in a file of the same name, with "._" before it.
             if is_image_file(path) and not path.name.startswith("._"):
                 hidden.append(path)
-        elif path.suffix.lower() in _UNREAD_SUFFIXES:
+        elif path.suffix.lower() in UNREAD_SUFFIXES:
             unread.append(path)
         elif is_video_file(path):
             videos.append(path)

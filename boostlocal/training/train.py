@@ -87,7 +87,7 @@ def train(
             replace(dataset, photos=tuple(p for p in dataset if p.is_crop == wanted))
             for wanted in (True, False)
         )
-        backgrounds = as_backgrounds(negatives)
+        backgrounds = as_backgrounds(negatives, images)
         dataset = backgrounds + crops.without(backgrounds) + labelled
     dataset.require_images()
     plan = plan_for(dataset, labels, chosen, method)

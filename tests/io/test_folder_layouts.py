@@ -164,7 +164,7 @@ def assembled(monkeypatch):
             training.train(*arguments, **options)
         return stopped.value.value
 
-    monkeypatch.setattr(training, "design_for", stop)
+    monkeypatch.setattr(training, "plan_for", stop)
     return start
 
 

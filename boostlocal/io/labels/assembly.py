@@ -1,108 +1,166 @@
-"""Turns entries into photos: finds each image, and checks each box against it."""
+"""Turns located entries into photos, and checks each box against its image.
 
+A data set has many small boxes, so they are checked all at once, as arrays.
+"""
+
+import math
+import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import chain
+from operator import attrgetter
 from pathlib import Path
 from unicodedata import normalize
 
 import numpy as np
 
-from boostlocal.core.arrays import Array, Floats
-from boostlocal.io.images import read_layout
-from boostlocal.io.labels.entries import Box, Entry, warn
-from boostlocal.io.labels.locator import Locator
-from boostlocal.io.photos import Photo
+from boostlocal.core.arrays import Array, Floats, Size
+from boostlocal.io.images import read_pixels
+from boostlocal.io.labels.entries import EVERY_LABEL, Box, Entry, report_faults, warn, warn_once
+from boostlocal.io.labels.headers import quick_layout
+from boostlocal.io.labels.naming import is_image_name
+from boostlocal.io.photos import DEFAULT_LABEL, DatasetError, Photo
 
-_LEAST_SHARE_INSIDE = 0.1
+MAX_EMBEDDED_BYTES = 1 << 31
 
+_MIN_SIDE = 0.999
+_MIN_SHARE_INSIDE = 0.1
+_SLACK = 2  # Pixels by which tools disagree on where an image ends.
+_SWAPS_TO_REFUSE = 10
+_UNKNOWN_SIZE = (math.inf, math.inf)
 
-def assemble(entries: Sequence[Entry], locator: Locator) -> list[Photo]:
-    """A photo for each image. One that is not found keeps the path where it should be."""
-    images: dict[Path, Entry] = {}
-    for entry, path in zip(entries, locator.find_all(entries), strict=True):
-        boxes = _placed(entry, path) if path else _on_no_image(entry)
-        named = next((name for name in entry.names if Path(name).suffix), entry.names[0])
-        whole = images.setdefault(path or entry.source.parent / named, replace(entry, boxes=[]))
-        known = {tuple(box.xyxy) for box in whole.boxes}
-        if known and whole.source != entry.source and {tuple(box.xyxy) for box in boxes} - known:
-            warn(f"both {whole.source} and {entry.source} label {named}; all their boxes are used")
-        whole.boxes += boxes
-        whole.is_complete &= entry.is_complete
-    return as_photos(list(images), list(images.values()))
+_Size = tuple[float, float]
 
 
-def as_photos(images: Sequence[Path | Array], entries: Sequence[Entry]) -> list[Photo]:
-    """Settle the labels' spelling, which takes all the boxes together."""
-    spelling = _spellings([box.label for entry in entries for box in entry.boxes])
+def assemble(entries: Sequence[Entry]) -> list[Photo]:
+    """A photo for each image. One that was not found keeps the path where it should be."""
+    images: list[Path | Array] = []
+    sizes: list[_Size] = []
+    resized: list[str] = []
+    embedded_bytes = 0
+    for entry in entries:
+        if entry.image is not None:
+            images.append(entry.image)
+            stored, orientation = quick_layout(entry.image)
+        elif entry.embedded is not None:
+            images.append(pixels := _embedded_pixels(entry, entry.embedded, embedded_bytes))
+            embedded_bytes += pixels.nbytes
+            stored, orientation = (pixels.shape[1], pixels.shape[0]), 1
+        else:
+            images.append(expected_path(entry))
+            sizes.append(entry.size or _UNKNOWN_SIZE)
+            if entry.size is None:
+                entry.boxes = [box for box in entry.boxes if not box.relative]
+            continue
+        sizes.append((stored[1], stored[0]) if orientation > 4 else stored)
+        if entry.boxes and (orientation > 4 or entry.size not in (None, stored)):
+            resized += _fit_to_image(entry, stored, orientation)
+    warn_once(resized)
+    photos = as_photos(images, sizes, entries, from_files=True)
+    return _as_crops(photos, {id(i): size for i, size in zip(images, sizes, strict=True)})
+
+
+def expected_path(entry: Entry) -> Path:
+    name = next(filter(is_image_name, entry.names), entry.names[0])
+    path = entry.source.parent / name.replace("\\", "/")
+    if os.path.isfile(path):  # It is there but is no image, or is the image of another entry.
+        return path.with_name(f"{path.name} (as named in {entry.source.name})")
+    return path
+
+
+def as_photos(
+    images: Sequence[Path | Array],
+    sizes: Sequence[_Size],
+    entries: Sequence[Entry],
+    from_files: bool = False,
+) -> list[Photo]:
+    """Clip the boxes, skip those that cannot be used, and settle the labels' spelling.
+
+    Entries from files are merged if they share an image, and may have boxes drawn backwards.
+    """
+    _spread_ignored_regions(entries)
+    boxes = list(chain.from_iterable(entry.boxes for entry in entries))
+    names, sides = [box.label for box in boxes], [box.xyxy for box in boxes]
+    ignored, crowd, relative = (
+        np.fromiter(map(attrgetter(flag), boxes), bool) for flag in ("ignored", "crowd", "relative")
+    )
+    owners = np.repeat(np.arange(len(entries)), [len(entry.boxes) for entry in entries])
+    limits = np.tile(np.array(sizes, float).reshape(-1, 2), 2)[owners]
+    xyxy = np.fromiter(chain.from_iterable(sides), float, 4 * len(boxes)).reshape(-1, 4)
+    xyxy[relative] *= limits[relative]
+    if from_files:
+        _mend_swapped_corners(xyxy, boxes)
+    usable = _clip(xyxy, limits, boxes, entries, owners)
+    _report(entries, np.bincount(owners[usable], minlength=len(entries)).tolist(), from_files)
+
+    labels, classes = _spelled_alike(names)
+    places: dict[object, int] = {}
+    keys = (str(i) if from_files and isinstance(i, Path) else n for n, i in enumerate(images))
+    firsts = np.array([places.setdefault(key, n) for n, key in enumerate(keys)], int)
+    kept = _without_repeats(np.flatnonzero(usable), firsts[owners], classes, xyxy)
+    _warn_labelled_twice(entries, firsts, np.unique(owners[kept]))
+    incomplete = {firsts[n] for n, entry in enumerate(entries) if not entry.is_complete}
+
+    ends = np.bincount(firsts[owners[kept]], minlength=len(entries)).cumsum().tolist()
+    xyxy, labels, ignored, crowd = xyxy[kept], labels[classes[kept]], ignored[kept], crowd[kept]
     photos = []
-    for image, entry in zip(images, entries, strict=True):
-        boxes = list({(spelling[b.label], tuple(b.xyxy)): b for b in entry.boxes}.values())
+    for n in places.values():
+        own = slice(ends[n - 1] if n else 0, ends[n])
         photos.append(
             Photo(
-                image,
-                np.array([box.xyxy for box in boxes], float).reshape(-1, 4),
-                np.array([spelling[box.label] for box in boxes], str),
-                np.array([box.ignored for box in boxes], bool),
-                crowd=np.array([box.crowd for box in boxes], bool),
-                is_complete=entry.is_complete,
+                images[n],
+                xyxy[own],
+                labels[own],
+                ignored[own],
+                crowd=crowd[own],
+                is_complete=n not in incomplete,
             )
         )
     return photos
 
 
-def within_image(entry: Entry, xyxy: Floats, size: Sequence[float]) -> list[Box]:
-    """The entry's boxes at `xyxy`, clipped. Those with no area or outside are named and dropped."""
-    kept = []
-    for box, sides, inside in zip(entry.boxes, xyxy, xyxy.clip(0, [*size, *size]), strict=True):
-        box = box._replace(xyxy=sides.tolist(), relative=False)
-        extent, visible = sides[2:] - sides[:2], inside[2:] - inside[:2]
-        if not extent.min() >= 0.999:
-            entry.is_complete &= not extent.min() < 0  # Swapped corners may hide a real object.
-            warn(f"{box.where}: {_described(box)} has no area; skipped")
-        elif visible.min() < 0.999 or visible.prod() < _LEAST_SHARE_INSIDE * extent.prod():
-            entry.is_complete = False
-            warn(f"{box.where}: {_described(box)} lies outside its image; skipped")
-        else:
-            kept.append(box._replace(xyxy=inside.tolist()))
-    return kept
-
-
-def _on_no_image(entry: Entry) -> list[Box]:
-    if entry.size is None and any(box.relative for box in entry.boxes):
-        return []
-    size = entry.size or (np.inf, np.inf)
-    return within_image(entry, _in_pixels(entry, np.array(size)), size)
-
-
-def _in_pixels(entry: Entry, size: Array) -> Floats:
-    rows = [np.multiply(b.xyxy, np.tile(size, 2) if b.relative else 1) for b in entry.boxes]
-    return np.array(rows, float).reshape(-1, 4)
-
-
-def _placed(entry: Entry, path: Path) -> list[Box]:
-    """Boxes are taken to be on the upright image, unless the label file shows otherwise."""
-    stored, orientation = read_layout(path)
-    upright = np.array(stored[::-1] if orientation > 4 else stored)
-    absolute = not any(box.relative for box in entry.boxes)
-    reach = _in_pixels(entry, upright)[:, 2:].max(axis=0, initial=0) - 2
-    fits_only_stored = absolute and (reach <= stored).all() and not (reach <= upright).all()
-    if tuple(upright) != stored and (entry.size == stored or (fits_only_stored and not entry.size)):
-        xyxy = _turned(_in_pixels(entry, np.array(stored)), stored, orientation)
-        return within_image(entry, xyxy, upright.tolist())
-    xyxy = _in_pixels(entry, upright)
-    if entry.size and entry.boxes and absolute and np.abs(upright - entry.size).max() > 1:
-        factors = upright / entry.size
-        resized = abs(factors[0] / factors[1] - 1) < 0.02 and (reach <= entry.size).all()
-        xyxy = xyxy * np.tile(factors, 2) if resized else xyxy
-        warn(
-            f"{entry.source} gives {path.name} as {entry.size[0]:g}x{entry.size[1]:g}, but it is "
-            f"{upright[0]}x{upright[1]}; its boxes were {'scaled' if resized else 'left alone'}"
+def _embedded_pixels(entry: Entry, content: Callable[[], bytes], bytes_so_far: int) -> Array:
+    if bytes_so_far > MAX_EMBEDDED_BYTES:
+        raise DatasetError(
+            f"the images inside {entry.source} and its like are over the limit of "
+            f"{MAX_EMBEDDED_BYTES >> 30} GB of pixels; say where their files are with --images"
         )
-    return within_image(entry, xyxy, upright.tolist())
+    try:
+        return read_pixels(content())
+    except ValueError:
+        raise DatasetError(
+            f"{entry.names[0]} is missing, and its copy in {entry.source} cannot be read"
+        ) from None
 
 
-def _turned(xyxy: Floats, stored: Sequence[int], orientation: int) -> Floats:
+def _fit_to_image(entry: Entry, stored: Size, orientation: int) -> list[str]:
+    """Boxes are on the upright image at its present size, unless the label file shows otherwise.
+
+    Returns a message if the label file gives another size.
+    """
+    upright = (stored[1], stored[0]) if orientation > 4 else stored
+    xyxy = np.array([box.xyxy for box in entry.boxes], float)
+    is_relative = entry.boxes[0].relative
+    reach = xyxy.reshape(-1, 2).max(axis=0) - _SLACK
+    fits_only_stored = not is_relative and (reach <= stored).all() and (reach > upright).any()
+    messages = []
+    if upright != stored and (entry.size == stored or (fits_only_stored and not entry.size)):
+        xyxy = _turned(xyxy, (1, 1) if is_relative else stored, orientation)
+    elif entry.size and not is_relative and np.abs(np.subtract(upright, entry.size)).max() > 1:
+        factors = np.divide(upright, entry.size)
+        is_resized = abs(factors[0] / factors[1] - 1) < 0.02 and (reach <= entry.size).all()
+        xyxy *= np.tile(factors, 2) if is_resized else 1
+        messages.append(
+            f"{entry.source} gives {entry.image.name if entry.image else entry.names[0]} as "
+            f"{entry.size[0]:g}x{entry.size[1]:g}, but it is {upright[0]}x{upright[1]}; "
+            f"its boxes were {'scaled' if is_resized else 'left alone'}"
+        )
+    entry.boxes = [b._replace(xyxy=row) for b, row in zip(entry.boxes, xyxy.tolist(), strict=True)]
+    return messages
+
+
+def _turned(xyxy: Floats, stored: Size, orientation: int) -> Floats:
     """From stored to upright pixels, for the EXIF orientations 5 to 8, which swap the sides."""
     turned = xyxy[:, [1, 0, 3, 2]]
     if orientation in (6, 7):
@@ -112,18 +170,115 @@ def _turned(xyxy: Floats, stored: Sequence[int], orientation: int) -> Floats:
     return turned
 
 
-def _spellings(labels: Sequence[str]) -> dict[str, str]:
-    """Words that differ only in case are one label. Single letters may well be two."""
-    commonest: dict[str, str] = {}
-    spelling = {}
-    for label, _ in Counter(labels).most_common():
-        key = normalize("NFKC", label)
-        spelling[label] = commonest.setdefault(key.casefold() if len(key) > 1 else key, label)
-        if spelling[label] != label:
-            warn(f"the label {label!r} is read as {spelling[label]!r}")
-    return spelling
+def _spread_ignored_regions(entries: Sequence[Entry]) -> None:
+    """A region that is ignored whatever its label becomes an ignored box of each label."""
+    labels = {box.label for entry in entries for box in entry.boxes}
+    if EVERY_LABEL in labels:
+        named = sorted(labels - {EVERY_LABEL}) or [DEFAULT_LABEL]
+        for entry in entries:
+            entry.boxes = [
+                box._replace(label=label)
+                for box in entry.boxes
+                for label in (named if box.label == EVERY_LABEL else [box.label])
+            ]
 
 
-def _described(box: Box) -> str:
-    left, top, right, bottom = box.xyxy
-    return f"the {right - left:g}x{bottom - top:g} box at ({left:g}, {top:g})"
+def _mend_swapped_corners(xyxy: Floats, boxes: Sequence[Box]) -> None:
+    """A box may be drawn from any corner. If most are swapped, the columns are misnamed."""
+    swapped = np.flatnonzero((xyxy[:, 2:] < xyxy[:, :2]).any(axis=1)).tolist()
+    if len(swapped) > len(xyxy) / 2 and len(swapped) >= _SWAPS_TO_REFUSE:
+        raise DatasetError(
+            f"{boxes[swapped[0]].where}: this box and {len(swapped) - 1} more end before they "
+            "begin; are widths and heights given in place of right and bottom sides?"
+        )
+    warn_once([f"{boxes[i].where}: the box's corners are swapped; put in order" for i in swapped])
+    xyxy[swapped] = np.sort(xyxy[swapped].reshape(-1, 2, 2), axis=1).reshape(-1, 4)
+
+
+def _clip(
+    xyxy: Floats, limits: Floats, boxes: Sequence[Box], entries: Sequence[Entry], owners: Array
+) -> Array:
+    """Clip the boxes in place. Returns which have an area and lie in their image."""
+    inside = xyxy.clip(0, limits)
+    with np.errstate(invalid="ignore"):
+        extent = xyxy[:, 2:] - xyxy[:, :2]
+    visible = inside[:, 2:] - inside[:, :2]
+    has_area = np.minimum(*extent.T) >= _MIN_SIDE
+    usable = has_area & (np.minimum(*visible.T) >= _MIN_SIDE)
+    usable &= visible[:, 0] * visible[:, 1] >= _MIN_SHARE_INSIDE * extent[:, 0] * extent[:, 1]
+    for i in np.flatnonzero(~usable).tolist():
+        (left, top), (width, height) = xyxy[i, :2].tolist(), extent[i].tolist()
+        entries[owners[i]].skip(
+            boxes[i].where,
+            f"the {width:g}x{height:g} box at ({left:g}, {top:g}) "
+            + ("lies outside its image" if has_area[i] else "has no area"),
+            hides_object=bool(has_area[i]) or min(width, height) < 0,
+        )
+    xyxy[:] = inside
+    return usable
+
+
+def _report(entries: Sequence[Entry], n_usable: Sequence[int], from_files: bool) -> None:
+    """The faults are weighed for each label file, or for each folder of sidecar files."""
+    if not any(entry.faults for entry in entries):
+        return
+    faults: dict[Path, list[str]] = {}
+    n_good: Counter[Path] = Counter()
+    for entry, count in zip(entries, n_usable, strict=True):
+        group = entry.source.parent if entry.is_sidecar else entry.source
+        faults.setdefault(group, []).extend(entry.faults)
+        n_good[group] += count
+    for group, own in faults.items():
+        report_faults(own, n_good[group] if from_files else len(own), group)
+
+
+def _spelled_alike(names: Sequence[str]) -> tuple[Array, Array]:
+    """The distinct labels, and the place of each name among them.
+
+    Words that differ only in case are one label, in its commonest spelling. Single letters stay
+    apart, since "a" and "A" may well be two classes.
+    """
+    labels: list[str] = []
+    place_of_key: dict[str, int] = {}
+    places = {}
+    for name, _ in Counter(names).most_common():
+        key = normalize("NFKC", name)
+        places[name] = place_of_key.setdefault(key.casefold() if len(key) > 1 else key, len(labels))
+        if places[name] == len(labels):
+            labels.append(name)
+        else:
+            warn(f"the label {name!r} is read as {labels[places[name]]!r}")
+    return np.array(labels, str), np.fromiter(map(places.__getitem__, names), int, len(names))
+
+
+def _without_repeats(rows: Array, photos: Array, classes: Array, xyxy: Floats) -> Array:
+    """The rows, less those that repeat an earlier one, sorted by photo."""
+    keys = np.column_stack([photos, classes, xyxy])[rows]
+    _, first = np.unique(keys.view(f"V{keys.itemsize * keys.shape[1]}"), return_index=True)
+    rows = rows[np.sort(first)]
+    return rows[np.argsort(photos[rows], kind="stable")]
+
+
+def _warn_labelled_twice(entries: Sequence[Entry], firsts: Array, with_boxes: Array) -> None:
+    """`with_boxes` are the entries that add a box which no earlier entry has."""
+    pairs = [(entries[firsts[n]], entries[n]) for n in with_boxes[firsts[with_boxes] != with_boxes]]
+    warn_once(
+        [
+            f"both {first.source} and {later.source} label {later.image or later.names[0]}; "
+            "all their boxes are used"
+            for first, later in pairs
+            if first.boxes and first.source != later.source
+        ]
+    )
+
+
+def _as_crops(photos: list[Photo], sizes: dict[int, _Size]) -> list[Photo]:
+    """If every labelled image is filled by its one box, they are crops and not photos."""
+
+    def is_filled(photo: Photo) -> bool:
+        whole = (0, 0, *sizes[id(photo.image)])
+        return len(photo.xyxy) == 1 and bool((abs(photo.xyxy - whole) <= _SLACK).all())
+
+    if not all(is_filled(photo) for photo in photos if len(photo.xyxy)):
+        return photos
+    return [replace(photo, is_crop=bool(len(photo.xyxy))) for photo in photos]

@@ -1,22 +1,20 @@
-"""What a label file says, before its images are found and its boxes checked."""
+"""What a label file says about each image, and how its faults are reported."""
 
-import math
-import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
-from unicodedata import normalize
+from typing import Any, NamedTuple
 
-import charset_normalizer
+from boostlocal.io.labels.text import is_yes
+from boostlocal.io.photos import DEFAULT_LABEL, DatasetError, LabelWarning
 
-from boostlocal.io.photos import DatasetError, LabelWarning
+EVERY_LABEL = ""  # The label of a region that is to be ignored, whatever is looked for.
 
-MOST_BYTES = 1 << 30
-
-_YES = frozenset({"1", "1.0", "true", "yes", "y", "x"})
+_CROWD_FLAGS = frozenset({"iscrowd", "is_crowd", "crowd", "isgroupof"})
+_IGNORE_FLAGS = frozenset({"difficult", "ignore", "ignored", *_CROWD_FLAGS})
+_FAULTS_TO_REFUSE = 3  # Fewer faults than this are slips, even in a very small file.
 
 
 class Box(NamedTuple):
@@ -26,90 +24,88 @@ class Box(NamedTuple):
     xyxy: Sequence[float]
     where: str
     ignored: bool = False
-    relative: bool = False
     crowd: bool = False
+    relative: bool = False
 
 
-@dataclass
+@dataclass(slots=True, eq=False)
 class Entry:
-    """One image in the file `source`: its names, best first, and the size that the file gives."""
+    """One image in the label file `source`.
+
+    Attributes
+    ----------
+    names
+        The paths or names by which the file knows the image, best first.
+    size, split
+        What the file declares of the image, if anything.
+    is_sidecar
+        The file describes this image alone, and is named after it.
+    is_from_cwd
+        The format's paths may be relative to the folder in which a command ran.
+    where
+        The file and line that name the image, if the format has lines.
+    embedded
+        Gives the bytes of the image, if the file holds a copy.
+    image
+        The image's file, once the locator has found it.
+    faults
+        A message for each box that had to be skipped.
+    """
 
     source: Path
     names: Sequence[str]
     size: tuple[float, float] | None = None
     boxes: list[Box] = field(default_factory=list)
+    split: str | None = None
+    is_sidecar: bool = False
+    is_from_cwd: bool = False
+    where: str | None = None
+    embedded: Callable[[], bytes] | None = None
+    image: Path | None = None
     is_complete: bool = True
+    faults: list[str] = field(default_factory=list)
+
+    def skip(self, where: str, cause: object, *, hides_object: bool = True) -> None:
+        """Note a box that cannot be used. If it may hide an object, the image is incomplete."""
+        self.faults.append(f"{where}: {cause}")
+        self.is_complete &= not hides_object
 
     @contextmanager
     def reading(self, where: str) -> Iterator[None]:
-        """Name a box that cannot be read, and go on."""
+        """Skip a box that cannot be read, and go on."""
         try:
             yield
         except (ValueError, TypeError) as error:
-            self.is_complete = False
-            warn(f"{where}: {error}; skipped")
+            self.skip(where, error)
+
+
+def label_from(name: object) -> str:
+    return ("" if name is None else str(name).strip()) or DEFAULT_LABEL
+
+
+def flags_in(attributes: Mapping[str, Any]) -> tuple[bool, bool]:
+    """Whether a box with these attributes is ignored, and whether it is a crowd."""
+    raised = {name.casefold() for name, value in attributes.items() if is_yes(value)}
+    return bool(raised & _IGNORE_FLAGS), bool(raised & _CROWD_FLAGS)
 
 
 def warn(message: str) -> None:
     warnings.warn(message, LabelWarning, stacklevel=2)
 
 
-def line_of(path: Path, number: int) -> str:
-    return f"{path}, line {number}"
+def warn_once(messages: Sequence[str]) -> None:
+    """One warning for something that may be true of every image."""
+    if messages:
+        more = len(messages) - 1
+        warn(messages[0] + (f" (and {more} more like it)" if more else ""))
 
 
-def read_text(path: Path) -> str:
-    """Text as editors and spreadsheets save it: UTF-8, UTF-16 or Windows-1252."""
-    if path.stat().st_size > MOST_BYTES:
-        raise DatasetError(f"{path} is over the limit of {MOST_BYTES >> 20} MB for a label file")
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    text = charset_normalizer.from_path(path, threshold=10, cp_isolation=encodings).best()
-    if text is None:
-        raise DatasetError(f"{path} is not text; save it as UTF-8")
-    return str(text)
-
-
-def filled_lines(path: Path) -> list[tuple[int, str]]:
-    """The lines with their numbers, less empty ones and comments."""
-    lines = enumerate((line.strip() for line in read_text(path).splitlines()), 1)
-    return [(number, line) for number, line in lines if line and not line.startswith("#")]
-
-
-def number(text: object) -> float:
-    """A finite number, with a decimal point or a decimal comma."""
-    spelled = (
-        normalize("NFKC", str("" if text is None else text)).strip().replace("\N{MINUS SIGN}", "-")
-    )
-    try:
-        value = float(spelled.replace(",", "."))
-    except ValueError:
-        value = math.nan
-    if not math.isfinite(value):
-        raise ValueError(f"{spelled!r} is not a number" if spelled else "a number is missing")
-    return value
-
-
-def size_of(width: object, height: object) -> tuple[float, float] | None:
-    """An image's size, or None where a tool left it out or wrote zeros."""
-    try:
-        size = number(width), number(height)
-    except ValueError:
-        return None
-    return size if min(size) > 0 else None
-
-
-def is_yes(text: object) -> bool:
-    return str(text).strip().casefold() in _YES
-
-
-def corners(x: float, y: float, width: float, height: float) -> tuple[float, ...]:
-    return x, y, x + width, y + height
-
-
-def around(points: Sequence[float]) -> tuple[float, ...]:
-    """The box around x, y, x, y, ..."""
-    return min(points[::2]), min(points[1::2]), max(points[::2]), max(points[1::2])
-
-
-def words_of(name: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", name.casefold())
+def report_faults(faults: Sequence[str], n_good: int, where: object) -> None:
+    """Name each fault. If most boxes have one, the format was mistaken, so refuse it once."""
+    if len(faults) > n_good and len(faults) >= _FAULTS_TO_REFUSE:
+        raise DatasetError(
+            f"{where} is in no known label format, or is damaged: {len(faults)} of its "
+            f"{len(faults) + n_good} boxes cannot be used. The first is {faults[0]}"
+        )
+    for fault in faults:
+        warn(f"{fault}; skipped")

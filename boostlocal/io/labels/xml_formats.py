@@ -1,119 +1,71 @@
-"""Pascal VOC, CVAT and dlib: the three XML formats."""
+"""Tells the XML formats apart, and reads Pascal VOC and dlib's."""
 
 import math
-from collections.abc import Iterator
 from pathlib import Path
-from xml.etree.ElementTree import Element, ParseError, TreeBuilder
+from xml.etree.ElementTree import Element
 
-from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import DefusedXMLParser
-
-from boostlocal.io.labels.entries import (
-    Box,
-    Entry,
-    around,
-    corners,
-    is_yes,
-    line_of,
-    number,
-    read_text,
-    size_of,
-    warn,
-)
-from boostlocal.io.photos import DEFAULT_LABEL, DatasetError
-
-_WHERE = " where"  # No XML attribute can have this name.
+from boostlocal.io.labels.cvat import read_cvat
+from boostlocal.io.labels.entries import Box, Entry, flags_in, label_from, report_faults
+from boostlocal.io.labels.geometry import Corners, from_centre, from_corner, turned_about_centre
+from boostlocal.io.labels.naming import parts_of, stem_key
+from boostlocal.io.labels.text import number, size_of
+from boostlocal.io.labels.xml_tree import parse_xml, where_is
 
 
 def read_xml(path: Path) -> list[Entry] | None:
     """The entries of an XML file, or None if it is of no format that we know."""
-    root = _parse(path)
-    reader = {"annotation": _voc, "annotations": _cvat, "dataset": _dlib}.get(root.tag)
-    return list(reader(root, path)) if reader else None
+    root = parse_xml(path)
+    reader = {"annotation": _voc, "annotations": read_cvat, "dataset": _dlib}.get(root.tag)
+    return (reader(root, path) or None) if reader else None
 
 
-def _parse(path: Path) -> Element:
-    def element(tag: str, attributes: dict[str, str]) -> Element:
-        where = line_of(path, blank_lines + parser.parser.CurrentLineNumber)
-        lowered = {name.lower(): value for name, value in attributes.items()}
-        return Element(tag.rpartition("}")[2].lower(), lowered | {_WHERE: where})
-
-    text = read_text(path)
-    blank_lines = text[: len(text) - len(text.lstrip())].count("\n")
-    parser = DefusedXMLParser(target=TreeBuilder(element))
-    try:
-        parser.feed(text.lstrip())
-        return parser.close()
-    except DefusedXmlException:
-        raise DatasetError(f"{path} declares XML entities, which are not expanded") from None
-    except ParseError as error:
-        raise DatasetError(f"{path} is not well-formed XML: {error}") from None
-
-
-def _voc(root: Element, path: Path) -> Iterator[Entry]:
-    # The file's own name comes first: the names inside go stale when photos are renamed.
+def _voc(root: Element, path: Path) -> list[Entry]:
+    things = root.findall("object") or root.findall("objects/object")
+    if not things and any(part.tag in ("bndbox", "xmin", "box", "bbox") for part in root.iter()):
+        return []  # Its boxes are in another layout, and the image must not pass for a background.
+    # The names inside go stale when photos are renamed. Then the file's own name comes first.
     inside = [name for tag in ("filename", "path") if (name := root.findtext(tag, "").strip())]
+    is_fresh = inside and stem_key(parts_of(inside[0])[-1]) == stem_key(path.stem)
+    names = [inside[0], path.stem, *inside[1:]] if is_fresh else [path.stem, *inside]
     size = size_of(root.findtext("size/width"), root.findtext("size/height"))
-    entry = Entry(path, [path.stem, *inside], size)
-    for thing in root.findall("object"):
-        with entry.reading(where := thing.attrib[_WHERE]):
-            sides = [
-                number(thing.findtext(f"bndbox/{s}")) for s in ("xmin", "ymin", "xmax", "ymax")
-            ]
-            label = thing.findtext("name", "").strip() or DEFAULT_LABEL
-            entry.boxes.append(Box(label, sides, where, is_yes(thing.findtext("difficult"))))
-    yield entry
+    entry = Entry(path, names, size, is_sidecar=True)
+    for thing in things:
+        with entry.reading(where := where_is(thing)):
+            attributes = {part.tag: part.text for part in thing}
+            for attribute in thing.findall("attributes/attribute"):  # As CVAT writes them.
+                attributes[attribute.findtext("name", "").lower()] = attribute.findtext("value")
+            xyxy = _voc_box(thing, attributes.get("rotation"))
+            label = label_from(thing.findtext("name"))
+            entry.boxes.append(Box(label, xyxy, where, *flags_in(attributes)))
+    return [entry]
 
 
-def _cvat(root: Element, path: Path) -> Iterator[Entry]:
-    if root.find("track") is not None:
-        raise DatasetError(f"{path} holds video tracks; export it as 'CVAT for images'")
-    for image in root.findall("image"):
-        entry = Entry(
-            path, [image.get("name", "")], size_of(image.get("width"), image.get("height"))
+def _voc_box(thing: Element, rotation: str | None) -> Corners:
+    if (turned := thing.find("robndbox")) is not None:
+        x, y, width, height, radians = (
+            number(turned.findtext(tag)) for tag in ("cx", "cy", "w", "h", "angle")
         )
-        for shape in image:
-            if shape.tag in ("box", "polygon", "ellipse", "mask"):
-                with entry.reading(where := shape.attrib[_WHERE]):
-                    flags = {a.get("name", "").lower() for a in shape if is_yes(a.text)}
-                    ignored = bool(flags & {"difficult", "iscrowd", "is_crowd", "crowd", "ignore"})
-                    label = shape.get("label", "").strip() or DEFAULT_LABEL
-                    entry.boxes.append(Box(label, _cvat_box(shape), where, ignored))
-        yield entry
+        return from_centre(x, y, width, height, math.degrees(radians))
+    left, top, right, bottom = (
+        number(thing.findtext(f"bndbox/{tag}")) for tag in ("xmin", "ymin", "xmax", "ymax")
+    )
+    return turned_about_centre((left, top, right, bottom), number((rotation or "").strip() or 0))
 
 
-def _cvat_box(shape: Element) -> tuple[float, ...]:
-    def numbers(*names: str) -> list[float]:
-        return [number(shape.get(name)) for name in names]
-
-    if shape.tag == "polygon":
-        return around([number(v) for v in shape.get("points", "").replace(";", ",").split(",")])
-    if shape.tag == "mask":
-        return corners(*numbers("left", "top", "width", "height"))
-    angle = math.radians(number(shape.get("rotation", 0)))
-    cos, sin = abs(math.cos(angle)), abs(math.sin(angle))
-    if shape.tag == "ellipse":
-        x, y, a, b = numbers("cx", "cy", "rx", "ry")
-        across, down = math.hypot(a * cos, b * sin), math.hypot(a * sin, b * cos)
-    else:
-        left, top, right, bottom = numbers("xtl", "ytl", "xbr", "ybr")
-        x, y, a, b = (left + right) / 2, (top + bottom) / 2, (right - left) / 2, (bottom - top) / 2
-        across, down = a * cos + b * sin, a * sin + b * cos
-    return x - across, y - down, x + across, y + down
-
-
-def _dlib(root: Element, path: Path) -> Iterator[Entry]:
+def _dlib(root: Element, path: Path) -> list[Entry]:
+    entries, faults = [], []
     for image in root.iter("image"):
-        if not image.get("file"):
-            warn(f"{image.attrib[_WHERE]}: the image has no file; skipped")
+        if not (name := image.get("file")):
+            faults.append(f"{where_is(image)}: the image has no file")
             continue
-        entry = Entry(
-            path, [image.attrib["file"]], size_of(image.get("width"), image.get("height"))
-        )
+        size = size_of(image.get("width"), image.get("height"))
+        entries.append(entry := Entry(path, [name], size, where=where_is(image)))
         for box in image.findall("box"):
-            with entry.reading(where := box.attrib[_WHERE]):
-                xyxy = corners(*(number(box.get(s)) for s in ("left", "top", "width", "height")))
-                label = box.findtext("label", "").strip() or DEFAULT_LABEL
-                ignored = is_yes(box.get("ignore")) or is_yes(box.get("difficult"))
-                entry.boxes.append(Box(label, xyxy, where, ignored))
-        yield entry
+            with entry.reading(where := where_is(box)):
+                xyxy = from_corner(
+                    *(number(box.get(s)) for s in ("left", "top", "width", "height"))
+                )
+                label = label_from(box.findtext("label"))
+                entry.boxes.append(Box(label, xyxy, where, *flags_in(box.attrib)))
+    report_faults(faults, len(entries), path)
+    return entries

@@ -2,29 +2,29 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import cache
 from pathlib import Path
-from typing import Any
 
-import yaml
-
-from boostlocal.io.labels.entries import (
-    Box,
-    Entry,
-    around,
-    filled_lines,
-    line_of,
-    number,
-    read_text,
-)
+from boostlocal.io.labels import naming
+from boostlocal.io.labels.class_lists import ClassLists
+from boostlocal.io.labels.entries import Box, Entry
+from boostlocal.io.labels.geometry import Corners, around_points, from_centre
+from boostlocal.io.labels.text import filled_lines, is_number, line_of, number
+from boostlocal.io.labels.yolo_config import Config
 from boostlocal.io.photos import DatasetError
 
-_NAME_FILES = ("*.yaml", "*.yml", "*.names", "classes.txt", "labels.txt", "_darknet.labels")
-_LINE = re.compile(r"\d+(\.0*)?([\s,;]+[-+.,\deE]+){4,}[\s,;]*")
+_LINES_TO_PROBE = 5
+_MAX_SHARE = 2  # A box may reach past its image, but larger numbers are pixels.
 
 
 def is_label_file(path: Path) -> bool:
-    return any(_LINE.fullmatch(line[:200].rstrip("-+eE")) for _, line in filled_lines(path)[:5])
+    """Whether one of the first lines is a whole number and then shares of the image."""
+    try:
+        lines = [] if naming.is_readme(path.name) else filled_lines(path)[:_LINES_TO_PROBE]
+    except DatasetError:
+        return False
+    rows = [_fields(line)[:5] for _, line in lines]
+    numbers = [list(map(number, row)) for row in rows if len(row) == 5 and all(map(is_number, row))]
+    return any(kind % 1 == 0 and max(map(abs, box)) <= _MAX_SHARE for kind, *box in numbers)
 
 
 def label_file_of(image: Path) -> Path | None:
@@ -37,62 +37,52 @@ def label_file_of(image: Path) -> Path | None:
     return next((place for place in places if place.is_file()), None)
 
 
-def read_yolo(files: Iterable[Path], names: dict[int, str] | None = None) -> list[Entry]:
-    near = cache(_names_near)
-    return [_entry(path, names or near(path.parent)) for path in files]
+def read_yolo(files: Iterable[Path], config: Config | None = None) -> list[Entry]:
+    classes = ClassLists(config)
+    entries = [_entry(path, classes) for path in files]
+    classes.warn_unnamed()
+    return entries
 
 
-def read_config(path: Path) -> dict[str, Any]:
-    try:
-        config = yaml.load(read_text(path), yaml.BaseLoader)  # Keeps a class called "no" as text.
-    except (yaml.YAMLError, RecursionError) as error:
-        raise DatasetError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
-    return config if isinstance(config, dict) else {}
-
-
-def names_in(path: Path) -> dict[int, str]:
-    if path.suffix.lower() not in (".yaml", ".yml"):
-        return dict(enumerate(line for _, line in filled_lines(path)))
-    names = read_config(path).get("names") or {}
-    pairs = names.items() if isinstance(names, dict) else enumerate(names)
-    return {int(key): name for key, name in pairs if str(key).isdigit() and isinstance(name, str)}
-
-
-def _names_near(folder: Path) -> dict[int, str]:
-    folder = folder.absolute()
-    for place in (folder, *folder.parents[:3]):
-        for path in (path for pattern in _NAME_FILES for path in sorted(place.glob(pattern))):
-            try:
-                if names := names_in(path):
-                    return names
-            except DatasetError:
-                if path.stem.startswith("data"):  # Any other file may be some other program's.
-                    raise
-    return {}
-
-
-def _entry(path: Path, names: dict[int, str]) -> Entry:
-    entry = Entry(path, [path.stem])
+def _entry(path: Path, classes: ClassLists) -> Entry:
+    entry = Entry(path, [path.stem], is_sidecar=True)
+    n_key_point_values = classes.n_key_point_values(path.parent)
+    boxes = []
     for count, line in filled_lines(path):
         with entry.reading(where := line_of(path, count)):
-            fields = re.split(r"[\s;]+" if re.search(r"\d[\s;]+[-\d.]", line) else r"[\s,]+", line)
-            kind, *values = (number(field) for field in fields if field)
+            kind, *values = map(number, _fields(line))
             if kind < 0 or kind != int(kind):
                 raise ValueError(f"the class is {kind:g}, not a whole number")
-            label = names.get(int(kind), str(int(kind)))
-            entry.boxes.append(Box(label, _box(values), where, relative=True))
+            boxes.append((int(kind), _box(values, n_key_point_values), where))
+    for kind, xyxy, where in boxes:
+        entry.boxes.append(Box(classes.label(path, kind, where), xyxy, where, relative=True))
     return entry
 
 
-def _box(values: Sequence[float]) -> tuple[float, ...]:
-    # After a box may come a confidence, or key points as x, y and a visibility of 0, 1 or 2.
+def _fields(line: str) -> list[str]:
+    """Commas are decimal commas if spaces or semicolons already separate the numbers."""
+    separator = r"[\s;]+" if re.search(r"\d[\s;]+[-\d.]", line) else r"[\s,]+"
+    return [field.rstrip(",") for field in re.split(separator, line) if field.strip(",")]
+
+
+def _box(values: Sequence[float], n_key_point_values: int | None) -> Corners:
+    """After a box may come key points, and then a confidence. Other long lines are polygons."""
+    if n_key_point_values is not None:
+        if len(values) - 4 not in (0, n_key_point_values, n_key_point_values + 1):
+            raise ValueError(
+                f"kpt_shape asks for a class and {4 + n_key_point_values} numbers, "
+                f"got {len(values) + 1} fields"
+            )
+        return from_centre(*values[:4])
+    if len(values) == 5 and not 0 <= values[4] <= 1:
+        raise ValueError(f"the sixth field is {values[4]:g}, which is no confidence from 0 to 1")
+    # Without kpt_shape, key points show by their third number: a visibility of 0, 1 or 2.
     flags = set(values[6::3]) if len(values) % 3 == 1 else set()
     is_pose = bool(flags) and flags <= {0, 1, 2} and (2 in flags or len(values) % 2 == 1)
     if len(values) in (4, 5) or is_pose:
-        x, y, width, height = values[:4]
-        return x - width / 2, y - height / 2, x + width / 2, y + height / 2
+        return from_centre(*values[:4])
     if len(values) >= 6 and len(values) % 2 == 0:
-        return around(values)
+        return around_points(values)
     raise ValueError(
         f"expected a class and four numbers or a polygon, got {len(values) + 1} fields"
     )
