@@ -8,6 +8,7 @@ tracker all take this from here, so they agree.
 
 from collections.abc import Iterable
 from enum import IntEnum
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -51,6 +52,7 @@ DERIVED: dict[int, Recipe] = {
 }
 
 
+@cache
 def recipe_for(block: Block) -> Recipe | None:
     """Say how a block is made of smaller ones; None for a pixel of the image itself."""
     channel, width, height = block
@@ -61,11 +63,12 @@ def recipe_for(block: Block) -> Recipe | None:
     return Recipe((half, 0, 0), (half, x, y))
 
 
-def sources_of(channel: int) -> set[int]:
+@cache
+def sources_of(channel: int) -> frozenset[int]:
     """The image's channels that a channel is made from."""
     if channel in SOURCE_OF:
-        return {SOURCE_OF[channel]}
-    return {source for block, _, _ in DERIVED[channel][:2] for source in sources_of(block.channel)}
+        return frozenset([SOURCE_OF[channel]])
+    return frozenset(s for block, _, _ in DERIVED[channel][:2] for s in sources_of(block.channel))
 
 
 class PlaneGraph:
@@ -96,8 +99,7 @@ class PlaneGraph:
         (dx, phase_x), (dy, phase_y) = divmod(x, self._step), divmod(y, self._step)
         key = (block, phase_x, phase_y)
         if key not in self._numbers:
-            recipe = recipe_for(block)
-            if recipe is None:
+            if (recipe := recipe_for(block)) is None:
                 raise ValueError("a feature reads colour, but the images are grey")
             first, second = (self.locate(b, phase_x + i, phase_y + j) for b, i, j in recipe[:2])
             self._recipes.append((recipe.as_distance, *first, *second))

@@ -62,11 +62,9 @@ class BlockMeanScan(FusedStages):
         largest = tiles[lanes.argmax()]
         room, offsets = self._program.room(*largest[3:]), np.empty(self._read_count, np.int32)
         parts = []
-        with scan_buffers(room, 2 * lanes.max()) as (workspace, hits):
+        with scan_buffers(room, 2 * lanes.max()) as (work, hits):
             while len(tiles):
-                done, count = self._program.scan(
-                    octaves, plan.levels, tiles, workspace, offsets, hits
-                )
+                done, count = self._program.scan(octaves, plan.levels, tiles, work, offsets, hits)
                 level, x, y, score = hits[:, :count].copy()
                 parts.append(Hits(level, x, y, score * TABLE_UNIT))
                 tiles = tiles[done:]

@@ -114,13 +114,15 @@ class BlockMeans(Plane):
         recipe = recipe_for(Block(self.channel, self.width, self.height))
         if recipe is None:
             return images.pixels[:, SOURCE_OF[self.channel]]
-        a, b = (images.plane(BlockMeans(*block)) for block, _, _ in recipe[:2])
-        i, j = (dx + dy * a.shape[2] for _, dx, dy in recipe[:2])
+        (first, x1, y1), (second, x2, y2), as_distance = recipe
+        a = images.plane(BlockMeans(*first))
+        b = a if second == first else images.plane(BlockMeans(*second))
+        i, j = x1 + y1 * a.shape[2], x2 + y2 * a.shape[2]
         means, start, stop = np.zeros_like(a), max(-i, -j, 0), a.size - max(i, j, 0)
         # Shifting the flat stack wraps around the edges, where nothing is read.
         if start < stop:
             parts = a.reshape(-1)[start + i :], b.reshape(-1)[start + j :]
-            _pixels.combine(*parts, recipe.as_distance, means.reshape(-1)[start:stop])
+            _pixels.combine(*parts, as_distance, means.reshape(-1)[start:stop])
         return means
 
 
