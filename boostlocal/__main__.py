@@ -1,5 +1,17 @@
-"""Lets `python -m boostlocal` stand for the command."""
+"""Where the command starts, as `boostlocal` or as `python -m boostlocal`."""
 
-from boostlocal.cli import main
+import atexit
+import gc
 
-main(prog_name="boostlocal")
+
+def run() -> None:
+    # A short run would spend a tenth of its time searching the imported modules for garbage.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
+    from boostlocal.cli import main
+
+    main(prog_name="boostlocal")
+
+
+if __name__ == "__main__":
+    run()

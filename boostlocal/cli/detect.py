@@ -12,7 +12,6 @@ import click
 from boostlocal.cli import options, results
 from boostlocal.cli.inputs import list_inputs
 from boostlocal.cli.outputs import Outputs
-from boostlocal.cli.pictures import Drawings
 from boostlocal.cli.progress import say
 from boostlocal.cli.searching import Search
 from boostlocal.cli.stopping import finishing_files
@@ -93,7 +92,11 @@ def detect(
     outputs = Outputs([*given, *filter(None, [coco_ids])], overwrite)
     outputs.claim(table, results.TABLE)
     outputs.claim(coco, results.COCO_RESULTS)
-    drawings = Drawings(detector, draw, inputs, outputs) if draw else None
+    drawings = None
+    if draw:
+        from boostlocal.cli.pictures import Drawings  # Fonts and encoders are slow to import.
+
+        drawings = Drawings(detector, draw, inputs, outputs)
     search = Search(detector, settings, threads, timeout, drawings, report)
 
     has_frames = track or not all(one.is_still for one in inputs)

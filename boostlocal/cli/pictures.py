@@ -1,7 +1,7 @@
 """Drawings of detections, and where they are saved."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,8 @@ from boostlocal.detection.detector import Detector
 from boostlocal.io.frames import Frame
 from boostlocal.io.video_encoding import encoder_for, writing_video
 from boostlocal.outlines.outline import draw_outlines, has_outlines
+
+AddPicture = Callable[[Image.Image, Frame], None]
 
 _JPEG_SUFFIXES = (".jpg", ".jpeg")
 
@@ -41,9 +43,12 @@ class Drawings:
         return picture
 
     def save(self, source: Path | str, picture: Image.Image, page: int = 0) -> None:
-        save_picture(picture, self.place(source, page), "detect")
+        save_picture(picture, self._place(source, page), "detect")
 
-    def place(self, source: Path | str, page: int = 0) -> Path:
+    def video(self, source: Path | str) -> AbstractContextManager[AddPicture]:
+        return drawn_video(self._place(source), "detect")
+
+    def _place(self, source: Path | str, page: int = 0) -> Path:
         place = self._places[source][page]
         place.parent.mkdir(parents=True, exist_ok=True)
         return place
@@ -71,7 +76,7 @@ def save_picture(picture: Image.Image, path: Path, command: str) -> None:
 
 
 @contextmanager
-def drawn_video(path: Path, command: str) -> Iterator[Callable[[Image.Image, Frame], None]]:
+def drawn_video(path: Path, command: str) -> Iterator[AddPicture]:
     """Give a function that adds a picture to a video, with the timing of the frame it shows."""
     encoder_for(path)
     with ExitStack() as stack:

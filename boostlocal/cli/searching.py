@@ -5,10 +5,9 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from boostlocal.cli.inputs import Input
-from boostlocal.cli.pictures import Drawings, drawn_video
 from boostlocal.cli.progress import with_frame_progress, with_progress
 from boostlocal.cli.results import Result
 from boostlocal.core.arrays import Bytes
@@ -22,6 +21,9 @@ from boostlocal.io.images import read_full_depth, read_pixels
 from boostlocal.io.video import timed_frames
 from boostlocal.parallel.threads import thread_count
 
+if TYPE_CHECKING:
+    from boostlocal.cli.pictures import Drawings
+
 _INPUT_ERRORS = (ValueError, FileNotFoundError, PermissionError, ImportError)
 
 
@@ -33,7 +35,7 @@ class Search:
     options: dict[str, Any]
     threads: int | None
     timeout: float
-    drawings: Drawings | None
+    drawings: "Drawings | None"
     report: Callable[[Exception], None]
     _highest_id: int = 0
 
@@ -94,8 +96,7 @@ class Search:
             try:
                 add = None
                 if self.drawings and first.pages is None:
-                    video = self.drawings.place(first.source)
-                    add = stack.enter_context(drawn_video(video, "detect"))
+                    add = stack.enter_context(self.drawings.video(first.source))
                 if tracked:
                     results = self.detector.track(pixels_of_frames(), **options)
                 else:

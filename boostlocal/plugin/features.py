@@ -44,7 +44,7 @@ class Context:
 
     window: Size
     region: Region
-    rng: np.random.Generator
+    rng: "np.random.Generator"  # Quoted, so that detection need not import np.random.
     colour: bool = False
     positives: "Windows | None" = None
     memory: dict[str, Any] = field(default_factory=dict)

@@ -39,7 +39,7 @@ class Mapping(Plugin, ABC):
             raise PluginError(f"{self} gave a value that is NaN or infinite")
         return mapped
 
-    def bases(self, responses: Array, problem: Problem, rng: np.random.Generator) -> Array:
+    def bases(self, responses: Array, problem: Problem, rng: "np.random.Generator") -> Array:
         """Give the bases to try with one feature, a row each. By default, one of zeros.
 
         Each candidate feature is tried with its first basis, and the best of them with all.

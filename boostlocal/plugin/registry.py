@@ -11,6 +11,7 @@ from boostlocal.plugin import hooks
 from boostlocal.plugin.base import Plugin, PluginError
 
 _BY_HAND = "this program"
+_BUNDLED = "boostlocal_plugins."
 
 
 class Listing(NamedTuple):
@@ -34,7 +35,7 @@ class Registry:
     def __init__(self) -> None:
         self._listings: dict[tuple[str, str], list[Listing]] = {}
         self._lock = threading.RLock()
-        self._loaded = False
+        self._unloaded: list[EntryPoint] | None = None
 
     def add(self, plugin: Plugin, source: str) -> None:
         self._listings.setdefault(key_of(plugin), []).append(Listing(plugin, source))
@@ -46,10 +47,17 @@ class Registry:
 
     def listings(self, kind: str, name: str | None = None) -> list[Listing]:
         with self._lock:
-            if not self._loaded:
-                for entry in sorted(entry_points(group=hooks.PROJECT), key=lambda e: e.value):
-                    self._load(entry)
-                self._loaded = True
+            if self._unloaded is None:
+                entries = sorted(entry_points(group=hooks.PROJECT), key=lambda e: e.value)
+                self._unloaded = [entry for entry in entries if entry.module.startswith(_BUNDLED)]
+                for entry in entries:
+                    if not entry.module.startswith(_BUNDLED):
+                        self._load(entry)
+            # The bundled plugins are slow to import, and share no name with the built-in ones.
+            found = self._listings.get((kind, name or ""), [])
+            if not any(listing.source == hooks.PROJECT for listing in found):
+                while self._unloaded:
+                    self._load(self._unloaded.pop(0))
         if name is not None:
             return list(self._listings.get((kind, name), []))
         return [

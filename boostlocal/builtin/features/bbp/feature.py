@@ -81,7 +81,7 @@ def _spacing(pattern: Pattern, channels: Array, sides: Array) -> Array:
     return np.where((pattern.places % 1).any(axis=0), np.minimum(spacing, sides // 2), spacing)
 
 
-def _nudges(rng: np.random.Generator, pattern: Pattern, count: int) -> Array:
+def _nudges(rng: "np.random.Generator", pattern: Pattern, count: int) -> Array:
     """Moves by one position, of about two coordinates in each arrangement."""
     draws = rng.integers(0, 2 * pattern.size + 2, (count, pattern.size + 1, 2))
     return (draws == 0).astype(int) - (draws == 1)

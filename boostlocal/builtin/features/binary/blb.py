@@ -78,6 +78,6 @@ class BoostedLocalBinary(ComparisonFeatureType):
         return rows[list(distinct.values())[:count]]
 
 
-def _nudges(rng: np.random.Generator, spacing: Array) -> Array:
+def _nudges(rng: "np.random.Generator", spacing: Array) -> Array:
     """Moves (count, 9, 2) by one position, of about two coordinates in each arrangement."""
     return rng.choice([-1, 1, *[0] * 16], (len(spacing), 9, 2)) * spacing[:, None]
