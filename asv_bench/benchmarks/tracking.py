@@ -1,13 +1,16 @@
-"""Tracking on one thread and without decoding, beside OpenCV's CSRT."""
+"""Tracking on one thread and without decoding: one object beside OpenCV's CSRT, and many."""
 
 import time
+from importlib.resources import files
 
 import numpy as np
+from PIL import Image
 
+import boostlocal
 from boostlocal import Tracker
 from boostlocal.io.video import read_frames
 
-from .common import INSTRUCTION_SETS, data_folder, opencv, optional, use
+from .common import INSTRUCTION_SETS, best_times, data_folder, opencv, optional, use
 
 SEQUENCES = ["Biker", "Bolt", "David", "FaceOcc2", "Skiing", "Tiger1", "Tiger2", "Twinings"]
 FRAMES = 80
@@ -66,3 +69,30 @@ class Start:
 
     def time_first_frame(self):
         Tracker(self.frames[0], self.box)
+
+
+class ManyObjects:
+    """Following 100 faces that drift across a 640x480 frame."""
+
+    def setup(self):
+        self.detector = boostlocal.load("face")
+        portrait = Image.open(files("boostlocal.cli") / "astronaut.jpg").convert("L")
+        x, y, width, height = self.detector.detect(portrait).xywh[0]
+        around = (x - width / 4, y - height / 4, x + 1.25 * width, y + 1.25 * height)
+        crowd = np.tile(portrait.resize((48, 48), box=around), (10, 10))
+        self.frames = [np.pad(crowd, ((0, 0), (left, 160 - left))) for left in range(0, 160, 4)]
+
+    def follow(self, frames):
+        for found in self.detector.track(frames, n_threads=1):  # noqa: B007
+            pass
+        assert len(found) == 100
+
+    def detect(self, frames):
+        for frame in frames:
+            self.detector.detect(frame, n_threads=1)
+
+    def track_share_added_to_detection(self):
+        following, detecting = best_times([self.follow, self.detect], [self.frames])
+        return float(following / detecting - 1)
+
+    track_share_added_to_detection.unit = "ratio"

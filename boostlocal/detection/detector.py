@@ -126,13 +126,13 @@ class Detector:
         ----------
         patience
             For how many frames an object may go undetected and keep its id. By default, as many
-            as it was detected in, but from 30 to 150.
+            as it was detected in, but from 30 to 300.
         options
             As for `detect`. It takes `threshold` to start a track, and less to continue one.
         """
         from boostlocal.detection.association import track
 
-        return track(self.detect, self.threshold, several(frames), patience, options)
+        return track(self.detect, self.threshold, frames, patience, options)
 
     def detect_many(
         self,

@@ -18,20 +18,23 @@ FIELDS = [
     ("velocity_variance", float),
     ("unsteadiness", float),  # The mean squared difference between the two velocities.
     ("hits", np.int64),  # The frames in which it was detected.
-    ("misses", np.int64),  # The frames since then.
+    ("misses", np.int64),  # The frames since the last of them.
 ]
+SETTLED_HITS = 3  # After so many, a track's velocity means something.
 
 # Standard deviations, as shares of the object's size.
-_BOX_NOISE = 0.1
-_ACCELERATION = 0.03
+_BOX_NOISE = 0.07
+_WEAK_BOX_NOISE = 0.2
+_ACCELERATION = 0.05
 _FIRST_VELOCITY = 0.3
-_LARGEST_SPREAD = 0.25
+_LARGEST_SPREAD = 0.16
 
-_SIDES_RATE = 0.3
+_SURPRISE = 5  # In variances.
+_SIDES_RATE = 0.2
 _MEAN_FRAMES = 30
-_REVERSION = 0.2
-_SETTLED_HITS = 3
-_FLOW_TOLERANCE = 0.12
+_REVERSION = 0.5
+_LEAVING_SPEED = 0.03
+_LEAVING_SHARE = 0.25
 
 
 def size_of(tracks: Array) -> Floats:
@@ -45,11 +48,11 @@ def spread_of(tracks: Array) -> Floats:
     return np.minimum(tracks["position_variance"], largest) + _BOX_NOISE**2
 
 
-def start(tracks: Array, xyxy: Floats, flow: Floats) -> None:
-    """Fill in new tracks, which are first taken to move at the velocity `flow`."""
-    tracks["centre"] = (xyxy[:, :2] + xyxy[:, 2:]) / 2
-    tracks["sides"] = xyxy[:, 2:] - xyxy[:, :2]
-    tracks["velocity"] = tracks["mean_velocity"] = flow
+def start(tracks: Array, xyxy: Floats, velocity: Floats) -> None:
+    """Fill in new tracks, with a first guess at their velocity."""
+    tracks["centre"] = centres_of(xyxy)
+    tracks["sides"] = sides_of(xyxy)
+    tracks["velocity"] = tracks["mean_velocity"] = velocity
     tracks["position_variance"] = _BOX_NOISE**2
     tracks["velocity_variance"] = _FIRST_VELOCITY**2
     tracks["hits"] = 1
@@ -69,59 +72,58 @@ def predict(tracks: Array) -> None:
     tracks["misses"] += 1
 
 
-def correct(tracks: Array, xyxy: Floats, frame: Size) -> None:
-    """Update each track with the box in which it was detected."""
-    xyxy = _unclipped(xyxy, tracks["sides"], frame)
-    innovation = (xyxy[:, :2] + xyxy[:, 2:]) / 2 - tracks["centre"]
-    total = tracks["position_variance"] + _BOX_NOISE**2
+def correct(tracks: Array, xyxy: Floats, weak: Array) -> None:
+    """Update each track with the box in which it was detected. Weak detections count for less."""
+    settled = tracks["hits"] >= SETTLED_HITS
+    innovation, growth = centres_of(xyxy) - tracks["centre"], sides_of(xyxy) - tracks["sides"]
+    # An object that slides behind something, or out of the frame, seems to shrink and slow down.
+    # So as much of a move as a change of size could explain is not taken for a move.
+    explained = np.abs(growth) * (0.5 * settled)[:, None]
+    innovation -= np.minimum(np.maximum(innovation, -explained), explained)
+    # A move far beyond the expected spread is a change of velocity, which is taken up at once.
+    squared_size = size_of(tracks) ** 2
+    surprise = squared_length(innovation) / squared_size - _SURPRISE * spread_of(tracks)
+    surprise = np.maximum(surprise, 0) * (tracks["misses"] == 1)
+    for name in ("position_variance", "covariance", "velocity_variance"):
+        tracks[name] += surprise
+    total = tracks["position_variance"] + np.where(weak, _WEAK_BOX_NOISE**2, _BOX_NOISE**2)
     position_gain, velocity_gain = tracks["position_variance"] / total, tracks["covariance"] / total
     tracks["centre"] += position_gain[:, None] * innovation
     tracks["velocity"] += velocity_gain[:, None] * innovation
     tracks["velocity_variance"] -= velocity_gain * tracks["covariance"]
     tracks["covariance"] *= 1 - position_gain
     tracks["position_variance"] *= 1 - position_gain
-    tracks["sides"] += _SIDES_RATE * (xyxy[:, 2:] - xyxy[:, :2] - tracks["sides"])
+    tracks["sides"] += (_SIDES_RATE * ~weak)[:, None] * growth
     # The first velocities are the least certain, so they fade faster than in a plain mean.
     rate = np.maximum(2 / (tracks["hits"] + 1), 1 / _MEAN_FRAMES)
     departure = tracks["velocity"] - tracks["mean_velocity"]
     tracks["mean_velocity"] += rate[:, None] * departure
-    squared = squared_length(departure) / size_of(tracks) ** 2 * (tracks["hits"] > _SETTLED_HITS)
+    squared = squared_length(departure) / squared_size * settled
     tracks["unsteadiness"] += rate * (squared - tracks["unsteadiness"])
     tracks["hits"] += 1
     tracks["misses"] = 0
 
 
-def common_velocity(tracks: Array) -> Floats | None:
-    """The velocity that most of the detected objects share, as on a belt or under a panning camera.
-
-    None if they share none.
-    """
-    settled = (tracks["hits"] >= _SETTLED_HITS) & (tracks["misses"] == 0)
-    velocities = tracks["velocity"][settled]
-    if not len(velocities):
-        return None
-    ordered = np.sort(velocities, axis=0)
-    median = (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
-    near = squared_length(velocities - median) < (_FLOW_TOLERANCE * size_of(tracks)[settled]) ** 2
-    return median if near.mean() > 0.7 else None
-
-
 def has_left(tracks: Array, frame: Size) -> Array:
-    """Whether each object is expected wholly outside the frame."""
-    half = np.array(frame) / 2
-    return (np.abs(tracks["centre"] - half) > half + tracks["sides"] / 2).any(axis=1)
+    """Whether each object is outside the frame, or vanished while it was crossing the edge.
+
+    Dropping the second kind early keeps its id from an object that enters at the same place.
+    """
+    half, sides = np.array(frame) / 2, tracks["sides"]
+    offset = tracks["centre"] - half
+    share_outside = (np.abs(offset) - half) / sides + 0.5
+    outwards = np.sign(offset) * tracks["mean_velocity"] > _LEAVING_SPEED * sides
+    leaving = outwards & (tracks["misses"] > 0)[:, None]
+    return (share_outside > np.where(leaving, _LEAVING_SHARE, 1)).any(axis=1)
+
+
+def centres_of(xyxy: Floats) -> Floats:
+    return (xyxy[:, :2] + xyxy[:, 2:]) / 2
+
+
+def sides_of(xyxy: Floats) -> Floats:
+    return xyxy[:, 2:] - xyxy[:, :2]
 
 
 def squared_length(vectors: Floats) -> Floats:
     return vectors[:, 0] ** 2 + vectors[:, 1] ** 2
-
-
-def _unclipped(xyxy: Floats, sides: Floats, frame: Size) -> Floats:
-    """Extend boxes that the frame's edge cuts to their objects' known sides.
-
-    Otherwise an object that is leaving would seem to shrink and slow down.
-    """
-    low, high = xyxy[:, :2], xyxy[:, 2:]
-    whole_low = np.where(low <= 0, np.minimum(low, high - sides), low)
-    whole_high = np.where(high >= frame, np.maximum(high, low + sides), high)
-    return np.concatenate([whole_low, whole_high], axis=1)

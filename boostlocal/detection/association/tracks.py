@@ -8,6 +8,7 @@ from boostlocal.core.arrays import Array, Floats, Size
 from boostlocal.core.boxes import areas
 from boostlocal.detection.association import motion
 from boostlocal.detection.association.assignment import assign, reidentify
+from boostlocal.detection.association.flow import Flow
 from boostlocal.detection.detections import Detections
 
 _TRACK = np.dtype(
@@ -15,6 +16,7 @@ _TRACK = np.dtype(
         *motion.FIELDS,
         ("id", np.int64),  # 0 while the track is tentative.
         ("evidence", float),
+        ("since_strong", np.int64),  # The frames since a detection reached the threshold.
         ("class_id", np.int64),
         ("label_lead", float),
         ("detection", np.int64),  # Its row in the current frame's detections, or -1.
@@ -25,7 +27,7 @@ _TRACK = np.dtype(
 _EVIDENCE_NEEDED = 3.0
 _WEAK_EVIDENCE = -0.25
 _MISS_EVIDENCE = -0.75
-_PATIENCE = (30, 150)
+_PATIENCE = (30, 300)
 
 
 class MultiTracker:
@@ -40,7 +42,7 @@ class MultiTracker:
         self._patience = _PATIENCE if patience is None else (patience, patience)
         self._tracks = np.zeros(0, _TRACK)
         self._last_id = 0
-        self._flow = np.zeros(2)
+        self._flow = Flow()
 
     def update(self, found: Detections, frame: Size) -> Detections:
         """Those of a frame's detections that belong to confirmed tracks, with their ids.
@@ -52,17 +54,19 @@ class MultiTracker:
         class_ids, weak = found.class_ids, found.scores < self._threshold
         tracks = self._tracks
         motion.predict(tracks)
+        predicted = tracks.copy()
+        tracks["since_strong"] += 1
         rows, detections = assign(tracks, found.xyxy, class_ids, weak)
         seen = tracks[rows]
-        motion.correct(seen, found.xyxy[detections], frame)
+        motion.correct(seen, found.xyxy[detections], weak[detections])
         _vote(seen, class_ids[detections], found.confidence[detections])
         seen["evidence"] += np.where(weak[detections], _WEAK_EVIDENCE, 1)
+        seen["since_strong"] *= weak[detections]
         seen["detection"] = detections
         tracks["evidence"] += _MISS_EVIDENCE
         tracks["detection"] = -1
         tracks[rows] = seen
-        if (flow := motion.common_velocity(tracks)) is not None:
-            self._flow = flow
+        self._flow.update(tracks, predicted)
         self._confirm()
         self._drop(frame)
         unclaimed = ~weak
@@ -77,7 +81,7 @@ class MultiTracker:
         ready = np.flatnonzero((tracks["id"] == 0) & (tracks["evidence"] >= _EVIDENCE_NEEDED))
         if not len(ready):
             return
-        lost = np.flatnonzero((tracks["id"] > 0) & (tracks["misses"] > 0))
+        lost = np.flatnonzero((tracks["id"] > 0) & (tracks["since_strong"] > 0))
         if len(lost):
             old, new = reidentify(tracks[lost], tracks[ready])
             for name in ("id", "hits", "mean_velocity", "unsteadiness", "label_lead"):
@@ -97,7 +101,7 @@ class MultiTracker:
 
     def _start(self, found: Detections, class_ids: Array, detections: Array) -> None:
         new = np.zeros(len(detections), _TRACK)
-        motion.start(new, found.xyxy[detections], self._flow)
+        motion.start(new, found.xyxy[detections], self._flow.velocity)
         new["evidence"], new["detection"] = 1, detections
         new["class_id"], new["label_lead"] = class_ids[detections], found.confidence[detections]
         self._tracks = np.concatenate([self._tracks, new], dtype=_TRACK)

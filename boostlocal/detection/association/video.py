@@ -9,7 +9,7 @@ import numpy as np
 from boostlocal.detection.association.tracks import MultiTracker
 from boostlocal.detection.detections import Detections
 from boostlocal.io.bit_depth import SteadyRange
-from boostlocal.io.images import ImageLike, read_full_depth
+from boostlocal.io.images import ImageLike, is_one_image, read_full_depth
 
 WEAK_SHARE = 0.25  # Of the threshold: the least score that continues a track.
 
@@ -22,6 +22,8 @@ def track(
     options: dict[str, Any],
 ) -> Iterator[Detections]:
     """`Detector.track`. Bad options are refused at once, before any frame is asked for."""
+    if is_one_image(frames):
+        raise TypeError("need several frames, such as a list or boostlocal.read_frames(path)")
     if patience is not None and not (isinstance(patience, numbers.Integral) and patience >= 0):
         raise ValueError(f"patience is a whole number of frames, 0 or more; got {patience!r}")
     if not options.get("merge", True):

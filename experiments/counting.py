@@ -1,0 +1,87 @@
+"""Counts objects with `Detector.track`: on generated belts, on panned photos of pills, and faces."""
+
+import argparse
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import tee
+
+from common import data_folder, print_table
+from counting_scenes import Motion, Video, belt, panned, side_by_side
+
+import boostlocal
+from boostlocal.core.arrays import Floats
+from boostlocal.core.boxes import iou
+from boostlocal.shapes import scene
+
+MOTIONS = {
+    "steady": Motion(),
+    "passing each other": Motion(passing=True),
+    "hidden for ten frames": Motion(hidden=True),
+    "half their size a frame": Motion(speed=0.5),
+    "stopping and starting": Motion(speed=0.3, stopping=True),
+    "fast, passing and hidden": Motion(speed=0.5, passing=True, hidden=True),
+}
+HEADER = ["Video", "Objects", "Ids", "Objects with no id", "Extra ids", "Ids of no object"]
+BELT_SEEDS = (100, 101, 102)
+_ON_THE_OBJECT = 0.3
+
+
+def tally(results: Iterable[tuple[boostlocal.Detections, Floats]]) -> list[int]:
+    """The columns of HEADER. An id belongs to the object that it was on most, or to none."""
+    places: dict[int, Counter[int]] = defaultdict(Counter)
+    objects = 0
+    for found, truth in results:
+        objects = len(truth)
+        assert found.ids is not None
+        for number, overlaps in zip(found.ids.tolist(), iou(found.xyxy, truth), strict=True):
+            places[number][int(overlaps.argmax()) if overlaps.max() >= _ON_THE_OBJECT else -1] += 1
+    owners = [counts.most_common(1)[0][0] for counts in places.values()]
+    counted, false = len(set(owners) - {-1}), owners.count(-1)
+    return [objects, len(owners), objects - counted, len(owners) - false - counted, false]
+
+
+def count(detector: boostlocal.Detector, video: Video) -> list[int]:
+    frames, truths = tee(video)
+    tracked = detector.track(frame for frame, _ in frames)
+    return tally(zip(tracked, (truth for _, truth in truths), strict=True))
+
+
+def sign_detector() -> boostlocal.Detector:
+    images, boxes = zip(*map(scene, range(40)), strict=True)
+    signs = boostlocal.Dataset.from_arrays(images, boxes, "sign")
+    return boostlocal.train(signs, preset="fast", progress=False)
+
+
+def belts(model: str | None) -> Iterator[list[object]]:
+    detector = boostlocal.load(model) if model else sign_detector()
+    for name, motion in MOTIONS.items():
+        counts = [count(detector, belt(motion, seed)) for seed in BELT_SEEDS]
+        yield [f"Belts, {name}", *map(sum, zip(*counts, strict=True))]
+
+
+def pills(model: str | None) -> Iterator[list[object]]:
+    folder = data_folder() / "objects" / "pills"
+    detector = boostlocal.load(model) if model else boostlocal.train(folder / "train")
+    photos = boostlocal.Dataset.read(folder / "test")
+    still = boostlocal.evaluate(detector, photos)
+    hits, false = still.curve.counts_at(still.threshold)
+    yield ["Pills, still photos", still.objects, hits + false, still.objects - hits, "", false]
+    for name, motion in MOTIONS.items():
+        if not motion.passing:
+            yield [f"Pills, {name}", *count(detector, panned(photos, motion))]
+
+
+def faces(model: str | None) -> Iterator[list[object]]:
+    detector = boostlocal.load(model or "face")
+    for names in (("David", "FaceOcc2"), ("FaceOcc2", "David"), ("FaceOcc2",)):
+        clips = [data_folder() / "tracking" / name for name in names]
+        yield [" beside ".join(names), *count(detector, side_by_side(clips))]
+
+
+if __name__ == "__main__":
+    parts = {"belts": belts, "pills": pills, "faces": faces}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("--model", help="a model file; by default, one is trained or built in")
+    arguments = parser.parse_args()
+    print_table(HEADER, parts[arguments.part](arguments.model))
