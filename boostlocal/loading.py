@@ -20,10 +20,19 @@ def load(model: PathLike) -> Detector:
     if isinstance(model, str) and model in BUILT_IN:
         content = files("boostlocal.models").joinpath(f"{model}.blm").read_bytes()
     else:
-        content = container.read_bounded(Path(model))
+        content = _read(Path(model))
     if _is_xml(Path(model), content):
         return _load_cascade(Path(model), content)
     return Detector(model_file.decode(content, model))
+
+
+def _read(path: Path) -> bytes:
+    try:
+        return container.read_bounded(path)
+    except FileNotFoundError as error:
+        from boostlocal.opencv.stock import advice_for
+
+        raise FileNotFoundError(f"{error}{advice_for(path)}") from None
 
 
 def _is_xml(path: Path, content: bytes) -> bool:
@@ -35,11 +44,9 @@ def _is_xml(path: Path, content: bytes) -> bool:
 
 def _load_cascade(path: Path, content: bytes) -> Detector:
     from boostlocal.opencv.reader import read_model
+    from boostlocal.opencv.stock import label_for
 
-    # A name that is not valid Unicode could not be saved.
-    name = path.stem.encode(errors="replace").decode()
-    label = name.removeprefix("haarcascade_").removeprefix("lbpcascade_")
     try:
-        return Detector(read_model(content, label))
+        return Detector(read_model(content, label_for(path)))
     except ValueError as error:
         raise container.ModelFileError(f"cannot load {path}: {error}") from error

@@ -3,10 +3,10 @@
 import argparse
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import tee
+from itertools import cycle, islice, tee
 
 from common import data_folder, print_table
-from counting_scenes import Motion, Video, belt, panned, side_by_side
+from counting_scenes import Motion, Video, belt, panned, passing_face, side_by_side
 
 import boostlocal
 from boostlocal.core.arrays import Floats
@@ -78,10 +78,25 @@ def faces(model: str | None) -> Iterator[list[object]]:
         yield [" beside ".join(names), *count(detector, side_by_side(clips))]
 
 
+def memory(model: str | None) -> Iterator[list[object]]:
+    """One face after another crosses a small frame. The peak is in MB on Linux."""
+    import resource  # Windows lacks it.
+
+    detector = boostlocal.load(model or "face")
+    frames = cycle(passing_face(detector))
+    last_id = 0
+    for number, found in enumerate(detector.track(islice(frames, 100_000), n_threads=1), 1):
+        assert found.ids is not None
+        last_id = found.ids.max(initial=last_id)
+        if number in (1_000, 10_000, 100_000):
+            yield [number, last_id, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024]
+
+
 if __name__ == "__main__":
-    parts = {"belts": belts, "pills": pills, "faces": faces}
+    parts = {"belts": belts, "pills": pills, "faces": faces, "memory": memory}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--model", help="a model file; by default, one is trained or built in")
     arguments = parser.parse_args()
-    print_table(HEADER, parts[arguments.part](arguments.model))
+    header = ["Frames", "Ids", "Peak memory"] if arguments.part == "memory" else HEADER
+    print_table(header, parts[arguments.part](arguments.model))

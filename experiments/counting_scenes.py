@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
@@ -87,6 +88,16 @@ def side_by_side(clips: Sequence[Path]) -> Video:
         xywh = np.array([truth[number] for truth in truths])
         xywh[1:, 0] += np.cumsum([frame.shape[1] for frame in frames[:-1]], dtype=float)
         yield np.hstack(frames), np.hstack([xywh[:, :2], xywh[:, :2] + xywh[:, 2:]])
+
+
+def passing_face(detector: boostlocal.Detector) -> list[Bytes]:
+    """Twenty small frames, in which the demo's face enters, crosses and leaves."""
+    with (files("boostlocal.cli") / "astronaut.jpg").open("rb") as file:
+        portrait = Image.open(file).convert("L")
+    x, y, width, height = detector.detect(portrait).xywh[0]
+    around = (x - width / 4, y - height / 4, x + 1.25 * width, y + 1.25 * height)
+    strip = np.pad(np.array(portrait.resize((48, 48), box=around)), ((0, 0), (112, 112)))
+    return [strip[:, left : left + 112] for left in range(0, 160, 8)]
 
 
 def _distances(motion: Motion, size: float, length: float) -> Iterator[float]:

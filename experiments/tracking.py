@@ -15,6 +15,7 @@ from boostlocal.io.video import read_frames
 from boostlocal.plugin import Array
 
 HIDDEN_FRAMES = 20
+CORRECTION_INTERVAL = 30
 ALPHAS = (0.0, 0.5, 2.0)
 _SUCCESSES: dict[tuple[object, ...], float] = {}  # Tables 3.2 and 3.3 share a column.
 
@@ -170,7 +171,30 @@ def alpha(seeds: int) -> None:
     compare(columns, seeds)
 
 
-TABLES = {table.__name__: table for table in (default, csrt, hidden, patterns, features, alpha)}
+def corrected(seeds: int) -> None:
+    """The area under the success curve, with the true box given in every 30th frame."""
+
+    def area(clip: Clip, seed: int, anew: bool) -> float:
+        tracker, boxes, truth = Tracker(clip.frames[0], clip.truth[0], seed=seed), [], []
+        for number, (frame, box) in enumerate(zip(clip.frames, clip.truth, strict=True)):
+            if number % CORRECTION_INTERVAL or not box[2]:
+                boxes.append(tracker.update(frame).xywh)
+                truth.append(box)
+            elif anew:
+                tracker = Tracker(frame, box, seed=seed)
+            elif number:
+                tracker.correct(frame, box)
+        return evaluate_track(boxes, truth).area_under_curve
+
+    def measure(clip: Clip) -> Array:
+        return np.mean([[area(clip, s, anew) for anew in (True, False)] for s in range(seeds)], 0)
+
+    print_by_clip(("A new tracker", "`correct`"), measure)
+
+
+TABLES = {
+    table.__name__: table for table in (default, csrt, hidden, corrected, patterns, features, alpha)
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

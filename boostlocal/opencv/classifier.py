@@ -15,7 +15,7 @@ from boostlocal.detection.groups import Groups
 from boostlocal.detection.opencv_rules import box_sizes, levels_at, scales_for
 from boostlocal.detection.pyramid import Plan
 from boostlocal.detection.scanner import Scanner
-from boostlocal.opencv import arguments, reader
+from boostlocal.opencv import arguments, reader, stock
 from boostlocal.parallel.threads import thread_count
 
 # An array, or the empty tuple that cv2 gives for no rows.
@@ -133,6 +133,8 @@ class CascadeClassifier:
                 self._loaded = _scanner_of(file.read(reader.MOST_BYTES + 1))
         except (OSError, ValueError) as error:
             self._loaded = f"cannot load {filename}: {getattr(error, 'strerror', error)}"
+            if isinstance(error, FileNotFoundError):
+                self._loaded += stock.advice_for(path)
             warnings.warn(self._loaded, RuntimeWarning, stacklevel=3)
         return not self.empty()
 

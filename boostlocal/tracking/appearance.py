@@ -18,6 +18,7 @@ GAIN = 30.0  # The strong classifier is this many times the mean weak one.
 SMOOTHING = 0.1
 _LARGEST_OUTPUT = 63  # The outputs of two nibbles add up to an int8.
 _RANKINGS = 3
+_SAME_VIEW = 0.75  # Of the median number of bits in which a negative differs from the object.
 
 
 class Classifier(NamedTuple):
@@ -64,7 +65,7 @@ class AppearanceModel:
             setattr(clone, name, getattr(self, name).copy())
         return clone
 
-    def add_positive(self, codes: Bytes) -> None:
+    def add_positive(self, codes: Bytes, weight: float = 1.0) -> None:
         priors, first_count, end = self._priors, self._first_count, self._positives
         priors[:end] *= DECAY
         if end == POSITIVES:
@@ -76,10 +77,19 @@ class AppearanceModel:
             for column in (priors, self._codes):
                 column[gone : end - 1] = column[gone + 1 : end]
             end -= 1
-        self._codes[end], priors[end], self._positives = codes, 1.0, end + 1
+        self._codes[end], priors[end], self._positives = codes, weight, end + 1
         priors[:first_count] = max(
             priors[0], FIRST_SHARE * priors[first_count : end + 1].sum() / first_count
         )
+
+    def forget_tracked_positives(self) -> None:
+        """Keep only the first frame's positives."""
+        self._priors[self._first_count : POSITIVES], self._positives = 0, self._first_count
+
+    def forget_negatives_like(self, codes: Bytes) -> None:
+        """Drop those that show the object, which was taken for background after a drift."""
+        differing = np.bitwise_count(self._codes[POSITIVES:] ^ codes).mean(axis=1)
+        self._priors[POSITIVES:][differing < _SAME_VIEW * np.median(differing)] = 0
 
     def add_negatives(self, codes: Bytes) -> None:
         """Remember these in place of the easiest."""

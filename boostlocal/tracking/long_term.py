@@ -66,6 +66,16 @@ class LongTermTracker:
                 self._before = frame.copy(), short_term.pose
         return short_term.pose.box(self._object_size), score, verifier.lost
 
+    def correct(self, frame: Bytes, box: Box) -> None:
+        """Go on from a box that is known to be right."""
+        short_term, pose = self._short_term, Pose.of_box(box, self._object_size)
+        if self._verifier.lost:  # The latest model has learnt whatever covered the object.
+            short_term.restart(self._last_seen, self._verifier.model.copy())
+        short_term.correct(frame, pose)
+        self._last_seen, self._before = pose, (frame.copy(), pose)
+        self._verifier.model = short_term.model.copy()
+        self._verifier.resume()
+
     def _learn_distractors(self, frame: Bytes, tile: Pose) -> None:
         """While the object is in sight, learn what else looks like it, and how much."""
         model = self._short_term.model

@@ -1,5 +1,6 @@
 """The short-term tracker: a local search in each frame, and an online update of the model."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from boostlocal.core.arrays import Array, Bytes, Floats
 from boostlocal.core.blocks import corners_of
 from boostlocal.tracking.appearance import NEGATIVES, AppearanceModel
 from boostlocal.tracking.colours import ColourModel
-from boostlocal.tracking.feature_pool import FeaturePool
+from boostlocal.tracking.feature_pool import SIDE, FeaturePool
 from boostlocal.tracking.local_search import LocalSearch, Match
 from boostlocal.tracking.poses import Pose, SearchRegion
 from boostlocal.tracking.window_grid import WindowGrid
@@ -25,6 +26,10 @@ COLOUR_RATE = 0.05
 EASY_SCORE = 0.8  # Matches this good teach little, so every second one is skipped to save time.
 RANKING_INTERVAL = 16
 MOMENTUM = 0.5
+CORRECTION_WEIGHT = 15.0  # A box that the caller gives has the weight of this many frames.
+CORRECTION_ROUNDS = 6
+CORRECTION_COLOUR_RATE = 0.3
+DRIFT = SIDE / 2  # A correction by more patch pixels shows that something else was followed.
 _ONLY_WINDOW = np.zeros(1, np.int64)
 
 
@@ -53,7 +58,7 @@ class ShortTermTracker:
     ) -> None:
         self.pose, self.local_search = pose, LocalSearch(pool, pose)
         self._velocity, self._updates, self._skipped = (0.0, 0.0), 0, False
-        self._single = WindowGrid(pool)
+        self._pool, self._single = pool, WindowGrid(pool)
         centres = corners_of(pool.comparisons) + pool.comparisons[:, None, 1:3] // 2
         self._block_centres = ((centres + 1) @ (1, self._single.size[0])).T.copy()
 
@@ -100,6 +105,23 @@ class ShortTermTracker:
 
     def restart(self, pose: Pose, model: ObjectModel) -> None:
         self.pose, self.model, self._velocity = pose, model, (0.0, 0.0)
+
+    def correct(self, frame: Bytes, pose: Pose) -> None:
+        """Move to a pose that is known to be right, and learn it as firmly as the first."""
+        drifted = math.hypot(*self.pose.offset_of(pose)) > DRIFT
+        self.pose, self.local_search = pose, LocalSearch(self._pool, pose)
+        region, bins = self.local_search.load_coarse(frame, pose)
+        observation, (appearance, colours) = self.observe(region, pose), self.model
+        self.model = ObjectModel(appearance, colours.updated(bins, 0, 0, CORRECTION_COLOUR_RATE))
+        if drifted:
+            self._velocity = (0.0, 0.0)
+            appearance.forget_tracked_positives()
+        appearance.forget_negatives_like(observation.codes)
+        appearance.add_positive(observation.codes, CORRECTION_WEIGHT)
+        coarse, reliability = self.local_search.coarse, self._reliability(observation)
+        for _ in range(CORRECTION_ROUNDS):
+            self._mine(coarse.scores(appearance.classifier())[..., 0], (0, 0), HARD_NEGATIVES)
+            appearance.boost(reliability, LEARNING_RATE)
 
     def _reliability(self, observation: Observation) -> Floats:
         """A weight for each feature, low where its blocks have the background's colours."""

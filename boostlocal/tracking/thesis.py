@@ -57,6 +57,10 @@ class ThesisTracker:
         self._learn(grey)
         return self._pose.box(self._window), score, score <= 0
 
+    def correct(self, frame: Bytes, box: Box) -> None:
+        self._pose = Pose.of_box(box, self._window)
+        self._learn(to_channels(frame, colour=False))
+
     def _patch(self, grey: Bytes) -> Bytes:
         x, y, width, height = self._pose.box(self._window)
         xyxy = np.array([(x, y, x + width, y + height)])

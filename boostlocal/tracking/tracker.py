@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from boostlocal.boosting import Method
-from boostlocal.core.arrays import Array, Size
+from boostlocal.core.arrays import Array, Bytes, Size
 from boostlocal.io.bit_depth import SteadyRange
 from boostlocal.io.images import ImageLike, read_full_depth
 from boostlocal.tracking.long_term import LongTermTracker
@@ -89,29 +89,49 @@ class Tracker:
         frame = self._intensity.to_bytes(read_full_depth(first_frame))
         self._size = frame.shape[1], frame.shape[0]
         whole = _checked(box)
+        visible = self._start_from(whole)
+        method = Method.named(features, booster=booster, criterion=criterion)
+        self._tracker = PRESETS[preset](frame, visible, method, np.random.default_rng(seed))
+
+    def update(self, frame: ImageLike) -> Sighting:
+        """Find the object in the next frame, which must be of the first one's size."""
+        pixels = self._read(frame, self.latest)
+        (x, y, width, height), score, lost = self._tracker.update(pixels)
+        (left, wide), (top, high) = self._whole_in_visible
+        box = (x + left * width, y + top * height, wide * width, high * height)
+        self.latest = Sighting(box, min(max(score, 0.0), 1.0), lost)
+        return self.latest
+
+    def correct(self, frame: ImageLike, box: Sequence[float] | Array) -> Sighting:
+        """Say that the object is in `box` (x, y, width, height), as a detector or a user saw it.
+
+        Call it for the next frame in place of `update`, or after `update` for the same frame.
+        The tracker moves there and learns that view, and still knows the earlier ones.
+        """
+        whole = _checked(box)
+        pixels = self._read(frame, Sighting(whole, 1.0, False))
+        self._tracker.correct(pixels, self._start_from(whole))
+        return self.latest
+
+    def _start_from(self, whole: Box) -> Box:
+        """Take a box that the caller gave as the latest, and return its visible part."""
         visible = _visible_part(whole, self._size)
         # Only the visible part can be learnt. The rest is added again, in proportion.
         self._whole_in_visible = [
             ((whole[axis] - visible[axis]) / visible[2 + axis], whole[2 + axis] / visible[2 + axis])
             for axis in (0, 1)
         ]
-        method = Method.named(features, booster=booster, criterion=criterion)
-        self._tracker = PRESETS[preset](frame, visible, method, np.random.default_rng(seed))
         self.latest = Sighting(whole, 1.0, False)
+        return visible
 
-    def update(self, frame: ImageLike) -> Sighting:
-        """Find the object in the next frame, which must be of the first one's size."""
-        pixels = self._intensity.to_bytes(read_full_depth(frame), watched=self.latest.xyxy)
+    def _read(self, frame: ImageLike, watched: Sighting) -> Bytes:
+        pixels = self._intensity.to_bytes(read_full_depth(frame), watched=watched.xyxy)
         if pixels.shape[1::-1] != self._size:
             raise ValueError(
                 f"the frame is {pixels.shape[1]}x{pixels.shape[0]}, but the first was "
                 f"{self._size[0]}x{self._size[1]}; resize it, or start a new tracker"
             )
-        (x, y, width, height), score, lost = self._tracker.update(pixels)
-        (left, wide), (top, high) = self._whole_in_visible
-        box = (x + left * width, y + top * height, wide * width, high * height)
-        self.latest = Sighting(box, min(max(score, 0.0), 1.0), lost)
-        return self.latest
+        return pixels
 
 
 def _checked(box: Sequence[float] | Array) -> Box:

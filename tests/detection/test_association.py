@@ -44,7 +44,11 @@ def simulated_belt(seed, speed, passing=False, hidden=False, stopping=0, sides=(
     corners[directions < 0, 0] = FRAME[0] - sides[0] - corners[directions < 0, 0]
     travelled = 0
     for number in count():
-        step = speed * max(sides) * (np.clip((abs(number % 25 - 12) - 3) / stopping, 0, 1) if stopping else 1)
+        step = (
+            speed
+            * max(sides)
+            * (np.clip((abs(number % 25 - 12) - 3) / stopping, 0, 1) if stopping else 1)
+        )
         corners[:, 0] += directions * step
         if (travelled := travelled + step) > 1000 + FRAME[0]:
             return
@@ -76,7 +80,9 @@ def test_objects_on_a_belt_are_counted_within_five_percent_and_keep_their_ids(na
     results = [tracker.update(found, FRAME) for found in simulated_belt(0, **BELTS[name])]
     joined = boostlocal.Detections.joined(results)
     assert 95 <= len(set(joined.ids)) <= 105
-    on_own_object = sum(np.bincount(joined.scores[joined.ids == n].astype(int)).max() for n in set(joined.ids))
+    on_own_object = sum(
+        np.bincount(joined.scores[joined.ids == n].astype(int)).max() for n in set(joined.ids)
+    )
     assert on_own_object > 0.95 * len(joined)
 
 
@@ -166,7 +172,9 @@ def test_track_reads_no_frame_ahead_and_gives_the_detectors_boxes(face, small_po
 
 def test_a_threshold_decides_what_starts_a_track(face, small_portrait):
     score = face.detect(small_portrait).scores[0]
-    counts = [len(list(face.track([small_portrait] * 3, threshold=t))[-1]) for t in (score, score + 1)]
+    counts = [
+        len(list(face.track([small_portrait] * 3, threshold=t))[-1]) for t in (score, score + 1)
+    ]
     assert counts == [1, 0]
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from opencv.cascade_files import HAAR_FACE
 
+import boostlocal
 from boostlocal import opencv
 from boostlocal.opencv import CascadeClassifier, groupRectangles
 
@@ -125,3 +126,14 @@ def test_it_runs_without_opencv_or_the_rest_of_the_library():
     command = [sys.executable, "-c", program, HAAR_FACE]
     modules = subprocess.check_output(command, text=True, cwd=Path(opencv.__file__).parents[2])
     assert not {"cv2", "PIL", "boostlocal_plugins", "boostlocal.training"} & set(modules.split())
+
+
+@pytest.mark.parametrize("kind", ["haarcascade", "lbpcascade"])
+def test_a_missing_stock_cascade_is_told_where_to_get_it(kind, tmp_path):
+    path, advice = tmp_path / f"{kind}_frontalface.xml", f"opencv/tree/4.x/data/{kind}s"
+    with pytest.warns(RuntimeWarning, match=advice):
+        CascadeClassifier(path)
+    with pytest.raises(FileNotFoundError, match=advice):
+        boostlocal.load(path)
+    with pytest.raises(FileNotFoundError, match=r"mine\.xml$"):
+        boostlocal.load(tmp_path / "mine.xml")

@@ -259,3 +259,39 @@ def test_a_real_face_is_followed_through_changes_of_light_and_size(data):
     frames = read_frames(data / "tracking/David/video.mp4")
     tracker = Tracker(next(frames), truth[0])
     assert evaluate_track([tracker.update(f).xywh for f in frames], truth[1:]).success() > 0.9
+
+
+@both_presets
+def test_a_correction_moves_the_tracker_to_a_box_that_it_could_not_have_found(preset):
+    scene = Scene()
+    tracker = Tracker(scene.frame(BOX), BOX, preset=preset)
+    path = [(150 + 2 * step, 100, 60, 54) for step in range(6)]
+    assert tracker.correct(scene.frame(path[0]), path[0]).xywh == path[0]
+    assert_followed([tracker.update(scene.frame(box)) for box in path[1:]], path, 0.7)
+
+
+def test_a_correction_ends_a_loss_and_keeps_what_was_learnt_before():
+    scene, other_side = Scene(), Scene()
+    other_side.thing = Scene(seed=5).thing
+    tracker = Tracker(scene.frame(BOX), BOX)
+    for _ in range(5):
+        tracker.update(scene.frame())
+    assert tracker.latest.lost
+    elsewhere = (150, 100, 40, 36)
+    tracker.correct(other_side.frame(elsewhere), elsewhere)
+    started_anew = Tracker(other_side.frame(elsewhere), elsewhere)
+    assert not tracker.update(other_side.frame(elsewhere)).lost
+    first_look = tracker.update(scene.frame(elsewhere))
+    assert not first_look.lost
+    assert overlap(first_look.xywh, elsewhere) > 0.8
+    assert started_anew.update(scene.frame(elsewhere)).lost
+
+
+def test_a_bad_correction_is_refused_and_changes_nothing():
+    scene = Scene()
+    tracker, untouched = (Tracker(scene.frame(BOX), BOX) for _ in range(2))
+    with pytest.raises(ValueError, match="outside"):
+        tracker.correct(scene.frame(BOX), (900, 0, 40, 40))
+    with pytest.raises(ValueError, match="but the first was"):
+        tracker.correct(scene.frame(BOX)[:100], BOX)
+    assert tracker.update(scene.frame(PATH[1])) == untouched.update(scene.frame(PATH[1]))

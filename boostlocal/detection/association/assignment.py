@@ -4,7 +4,13 @@ import numpy as np
 
 from boostlocal.core.arrays import Array, Floats
 from boostlocal.core.pairs import assign_greedily, overlapping_pairs
-from boostlocal.detection.association.motion import centres_of, sides_of, size_of, spread_of, squared_length
+from boostlocal.detection.association.motion import (
+    centres_of,
+    sides_of,
+    size_of,
+    spread_of,
+    squared_length,
+)
 
 # A cost is twice a negative log likelihood, so 9 is three standard deviations.
 _LARGEST_COST = 14.0

@@ -18,7 +18,8 @@ class Flow:
 
     def update(self, tracks: Array, predicted: Array) -> None:
         """Call it once the detected tracks are corrected, with a copy of all from before that."""
-        hidden, tolerance = tracks["misses"] > 0, (_TOLERANCE * size_of(tracks)) ** 2
+        hidden = tracks["misses"] > 0
+        tolerance = (_TOLERANCE**2 + tracks["velocity_variance"]) * size_of(tracks) ** 2
         seen = np.flatnonzero((tracks["hits"] >= SETTLED_HITS) & ~hidden)
         if not len(seen):
             return
@@ -28,12 +29,15 @@ class Flow:
         if len(sharing) < _LEAST_SHARE * len(seen):
             return
         self.velocity = median
-        if len(sharing) >= _LEAST_TO_CARRY and hidden.any():
-            before = _median(predicted["velocity"][sharing])
-            carried = hidden & (squared_length(tracks["velocity"] - before) < tolerance)
+        if len(sharing) < _LEAST_TO_CARRY:
+            return
+        before = _median(predicted["velocity"][sharing])
+        riding = squared_length(predicted["velocity"] - before) < tolerance
+        tracks["mean_velocity"][riding] = median
+        if (carried := riding & hidden).any():
             corrections = tracks["centre"][sharing] - predicted["centre"][sharing]
             tracks["centre"][carried] += _median(corrections)
-            tracks["velocity"][carried] = tracks["mean_velocity"][carried] = median
+            tracks["velocity"][carried] = median
 
 
 def _median(vectors: Floats) -> Floats:
