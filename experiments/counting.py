@@ -1,4 +1,4 @@
-"""Counts objects with `Detector.track`: on generated belts, on panned photos of pills, and faces."""
+"""Counts objects with `Detector.track`: on generated belts, panned photos of pills, and faces."""
 
 import argparse
 from collections import Counter, defaultdict

@@ -6,7 +6,7 @@ _PREFIXES = ("haarcascade_", "lbpcascade_")
 
 
 def advice_for(path: Path) -> str:
-    """What to add to the error for a missing file: nothing, unless it has a stock cascade's name."""
+    """What to add to the error for a missing file, if it has a stock cascade's name."""
     name = path.name.lower()
     if not any(prefix in name for prefix in _PREFIXES):
         return ""

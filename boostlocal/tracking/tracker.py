@@ -70,6 +70,8 @@ class Tracker:
     One tracker serves one thread at a time. The caller may reuse or draw on a frame afterwards.
     """
 
+    latest: Sighting
+
     def __init__(
         self,
         first_frame: ImageLike,
