@@ -16,6 +16,7 @@ from boostlocal.io.labels.assembly import as_photos, assemble, expected_path
 from boostlocal.io.labels.discovery import discover
 from boostlocal.io.labels.entries import Box, Entry
 from boostlocal.io.labels.locator import Locator
+from boostlocal.io.labels.naming import name_key
 from boostlocal.io.labels.splits import PREFERENCES
 from boostlocal.io.labels.vec import read_vec
 from boostlocal.io.photos import DEFAULT_LABEL, DatasetError, Photo
@@ -112,7 +113,7 @@ class Dataset:
                     f"got {xyxy.shape} and {len(own)}"
                 )
             own_boxes = [
-                Box(str(name) or DEFAULT_LABEL, sides.tolist(), f"image {position}, box {i}")
+                Box(str(name), sides.tolist(), f"image {position}, box {i}")
                 for i, (name, sides) in enumerate(zip(own, xyxy.reshape(-1, 4), strict=True))
             ]
             entries.append(Entry(Path(), [], boxes=own_boxes))
@@ -154,14 +155,14 @@ class Dataset:
         return tuple(dict.fromkeys(found)) or known
 
     def spelled_like(self, labels: Sequence[str]) -> "Dataset":
-        """Take on these labels' case. If there is one, it also names the boxes that have none."""
-        spelling = {label.casefold(): label for label in labels}
+        """Spell the labels as these are spelled. A single label also names the unnamed boxes."""
+        spelling = {name_key(label): label for label in labels}
         if len(labels) == 1:
             spelling.setdefault(DEFAULT_LABEL, labels[0])
 
         def respelled(names: Array) -> Array:
             return np.array(
-                [n if n in labels else spelling.get(n.casefold(), n) for n in names], str
+                [n if n in labels else spelling.get(name_key(n), n) for n in names], str
             )
 
         return replace(self, photos=tuple(replace(p, labels=respelled(p.labels)) for p in self))
@@ -206,7 +207,7 @@ class Dataset:
         return replace(self, photos=chosen) if isinstance(which, slice) else chosen
 
     def __add__(self, other: "Dataset") -> "Dataset":
-        """Both together. Where both have an image file, the other's labels stand."""
+        """Both together. An image file that is in both keeps only the other's labels."""
         kept = self.without(other).photos
         return Dataset(
             kept + other.photos,

@@ -43,6 +43,7 @@ def sidecars(suffix, text):
         sidecars(".xml", voc("<polygon><pt><x>1</x></pt></polygon>")),
         sidecars(".xml", "<annotation><item><xmin>1</xmin></item></annotation>"),
         {"masks/a.png": None},
+        {"a_mask.png": None},
         {"classes.txt": "cat"},
     ],
     ids=lambda labels: next(iter(labels)),
@@ -116,6 +117,7 @@ def test_a_readme_is_neither_labels_nor_an_image(tmp_path):
         ("annotations/x.json", "images/a.jpg", ["annotations/a.png"]),
         ("x.json", "images/a.jpg", ["a.png", "masks/a.jpg"]),
         ("day_labels.json", "images/day/a.jpg", ["images/night/a.jpg"]),
+        ("coco/annotations/x.json", "coco/val2017/a.jpg", ["images/a.jpg"]),
         ("version2/x.json", "images/a.jpg", []),
     ],
 )
@@ -168,6 +170,17 @@ def test_the_working_folder_lends_no_image_if_it_is_another_data_set(tmp_path, m
 def test_a_stale_name_in_a_voc_file_does_not_take_another_files_image(tmp_path):
     files = {"a.xml": voc(head="<filename>b.jpg</filename>", label="dog"), "b.xml": voc()}
     assert list(read(tmp_path, files | images("b.jpg")).values()) == [None, CAT]
+    with pytest.warns(LabelWarning, match=r"a\.xml is named after one image but names another"):
+        assert read(tmp_path, images("a.jpg"))["a.jpg"] == [["dog", *BOX]]
+
+
+def test_crops_of_masks_and_boxes_are_not_taken_for_labels(tmp_path):
+    assert len(read(tmp_path, images("masks/a.jpg", "boxes/b.jpg", "c_mask.jpg"))) == 3
+
+
+def test_a_missing_image_of_a_second_format_is_still_missing(tmp_path):
+    files = images("a.jpg", "b.jpg") | {"a.xml": voc(), "x.csv": table("a.jpg", "b.jpg", "c.jpg")}
+    assert read(tmp_path, files) == {"a.jpg": CAT, "b.jpg": CAT, "c.jpg": None}
 
 
 CVAT_IMAGE = (

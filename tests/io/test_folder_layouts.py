@@ -174,6 +174,7 @@ def test_negatives_among_the_crops_are_no_positives(lay_out, assembled):
     assert sorted(photo.image.stem for photo in dataset if len(photo.xyxy)) == ["a", "b"]
 
 
+@pytest.mark.filterwarnings("ignore:.*has no label of its own")
 def test_corrections_keep_their_own_photos_and_take_the_datas_label(lay_out, assembled):
     fixes = "image,x,y,w,h,label\nnew/a.png,4,4,8,8,DOG\nnew/b.png,4,4,8,8,\n"
     root = lay_out(VOC_TREE | each("new/{}.png", names="ab") | {"fixes.csv": fixes})

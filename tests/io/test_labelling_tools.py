@@ -211,8 +211,10 @@ def test_crowds_are_told_from_difficult_boxes(tmp_path):
         "image,label,width,height,x0,y0,x1,y1\na.jpg,cat,200,100,80,30,120,70",
         "image,label,width,height,x,y,xmax,ymax\na.jpg,cat,200,100,80,30,120,70",
         "image,label,x1,y1,x2,y2,x3,y3,x4,y4\na.jpg,cat,100,30,120,50,100,70,80,50",
+        "image,label,x,y,width,height\n,,%,%,%,%\na.jpg,cat,40,30,20,40",
+        "image,label,x (%),y (%),w (%),h (%)\na.jpg,cat,40%,30,20,40",
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_a_header_is_read_as_it_is_written(tmp_path, text):
     assert read(tmp_path, {"x.csv": text, "a.jpg": None}) == CAT
@@ -222,6 +224,8 @@ def test_a_header_is_read_as_it_is_written(tmp_path, text):
     ("text", "cause"),
     [
         ("image,x (mm),y (mm),w (mm),h (mm)\na.jpg,8,3,4,4", r"'x \(mm\)' is unclear"),
+        ("image,x,y,w,h\n,mm,mm,mm,mm\na.jpg,8,3,4,4", "unclear"),
+        ("", "is empty"),
         ("image,x (%),y (%),w,h\na.jpg,8,3,4,4", "differ in their unit"),
         ("image,x,y,x,w,h\na.jpg,8,3,9,4,4", "two columns"),
         ("image,cx,cy,w,h,angle\na.jpg,80,30,9,9,45", "line 2: the box is turned"),
@@ -230,7 +234,20 @@ def test_a_header_is_read_as_it_is_written(tmp_path, text):
 )
 def test_an_unclear_table_is_refused_with_the_cause(tmp_path, text, cause):
     with pytest.raises(DatasetError, match=cause):
-        read(tmp_path, {"x.csv": text, "a.jpg": None})
+        read(tmp_path, {"x.csv": text, "a.jpg": None}, "x.csv")
+
+
+@pytest.mark.parametrize(
+    "row", ["0.5;1;1,120;9", "0,5;1;1.120;9", "0,5;1;1 120;9", "0.5;1;1,120.0;9"]
+)
+def test_thousands_are_read_where_the_decimal_mark_is_known(tmp_path, row):
+    lay_out(tmp_path, {"x.csv": f"image;xmin;ymin;xmax;ymax\na.jpg;{row}"})
+    assert Dataset.read(tmp_path / "x.csv")[0].xyxy.tolist() == [[0.5, 1, 1120, 9]]
+
+
+def test_a_box_without_a_label_among_labelled_ones_is_named(tmp_path):
+    with pytest.warns(LabelWarning, match="line 3: the box has no label"):
+        read(tmp_path, {"a.jpg": None, "x.csv": table("a.jpg") + "a.jpg,,1,1,9,9"})
 
 
 @pytest.mark.parametrize(

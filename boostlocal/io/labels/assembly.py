@@ -94,7 +94,9 @@ def as_photos(
     usable = _clip(xyxy, limits, boxes, entries, owners)
     _report(entries, np.bincount(owners[usable], minlength=len(entries)).tolist(), from_files)
 
-    labels, classes = _spelled_alike(names)
+    if "" in names and any(names):
+        warn_once([f"{b.where}: the box has no label of its own" for b in boxes if not b.label])
+    labels, classes = _spelled_alike([name or DEFAULT_LABEL for name in names])
     places: dict[object, int] = {}
     keys = (str(i) if from_files and isinstance(i, Path) else n for n, i in enumerate(images))
     firsts = np.array([places.setdefault(key, n) for n, key in enumerate(keys)], int)
@@ -177,7 +179,9 @@ def _spread_ignored_regions(entries: Sequence[Entry]) -> None:
         named = sorted(labels - {EVERY_LABEL}) or [DEFAULT_LABEL]
         for entry in entries:
             entry.boxes = [
-                box._replace(label=label)
+                box._replace(label=label, ignored=True, crowd=True)
+                if box.label == EVERY_LABEL
+                else box
                 for box in entry.boxes
                 for label in (named if box.label == EVERY_LABEL else [box.label])
             ]
@@ -241,12 +245,13 @@ def _spelled_alike(names: Sequence[str]) -> tuple[Array, Array]:
     labels: list[str] = []
     place_of_key: dict[str, int] = {}
     places = {}
-    for name, _ in Counter(names).most_common():
+    counts = Counter(names)
+    for name in sorted(counts, key=lambda n: (-counts[n], not n.isascii(), not n.islower())):
         key = normalize("NFKC", name)
         places[name] = place_of_key.setdefault(key.casefold() if len(key) > 1 else key, len(labels))
         if places[name] == len(labels):
-            labels.append(name)
-        else:
+            labels.append(normalize("NFC", name))
+        elif normalize("NFC", name) != labels[places[name]]:
             warn(f"the label {name!r} is read as {labels[places[name]]!r}")
     return np.array(labels, str), np.fromiter(map(places.__getitem__, names), int, len(names))
 

@@ -57,6 +57,7 @@ class ClassLists:
                 f"{self._unnamed[path, kind]}: class {kind} is beyond the names in {path}{more}; "
                 "its number is its label"
             )
+        self._unnamed.clear()
 
     def _nearest_list(self, folder: Path) -> ClassList | None:
         lists = (self._list_in(place, way) for place, way in _upwards(folder))
@@ -143,7 +144,9 @@ def _read_list(path: Path) -> ClassList | None:
     names = [line for line in lines if line]
     if any(naming.is_image_name(word) for name in names[:5] for word in name.split()):
         return None  # A file called labels.txt may be the labels themselves.
-    if len(names) < len(lines):
+    if not names:
+        warn(f"{path} is empty, so it names no class")
+    elif len(names) < len(lines):
         warn(f"{line_of(path, lines.index('') + 1)}: an empty line does not count as a class")
     numbered = [re.fullmatch(rf"{i}(?:\s*[:,]\s*|\s+)(\D.*)", name) for i, name in enumerate(names)]
     if all(numbered):

@@ -50,6 +50,20 @@ def negatives_among(
     )
 
 
+def mask_among(images: Sequence[Path], folder: Path) -> Path | None:
+    """An image that is named after another, and marked as its mask by its name or its folder."""
+    depth = len(Path(os.path.abspath(folder)).parts)
+    marked = {}
+    for image in images:
+        stem = re.sub(r"[-_. ]mask$", "", stem_key(image.name))
+        folders = image.parts[depth:-1]
+        is_apart = any(naming.is_mask_folder(f) or naming.is_label_folder(f) for f in folders)
+        if is_apart or stem != stem_key(image.name):
+            marked[image] = stem
+    stems = {stem_key(image.name) for image in images if image not in marked}
+    return next((image for image, stem in marked.items() if stem in stems), None)
+
+
 def possible_labels(files: Sequence[Path], images: Sequence[Path]) -> Iterator[Path]:
     """Any file could hold labels, unless it is of a kind that is known not to."""
     stems = {stem_key(image.name) for image in images}

@@ -32,6 +32,8 @@ def discover(path: Path, locator: Locator, split: str | None) -> Found:
     """Read a file or a folder, and find the images. `split` narrows data that comes in splits."""
     if path.is_dir():
         return read_folder(path, locator, split)
+    if not path.stat().st_size:
+        raise DatasetError(f"{path} is empty; save or export the labels again")
     if has_suffix(path, *CONFIG_SUFFIXES):
         return _from_config(read_config(path), locator, split)
     entries = _in_file(path, locator)

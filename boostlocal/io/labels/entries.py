@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from boostlocal.io.labels.text import is_yes
-from boostlocal.io.photos import DEFAULT_LABEL, DatasetError, LabelWarning
+from boostlocal.io.photos import DatasetError, LabelWarning
 
-EVERY_LABEL = ""  # The label of a region that is to be ignored, whatever is looked for.
+EVERY_LABEL = "__ignore__"  # LabelMe's name for a region to ignore, whatever is looked for.
 
 _CROWD_FLAGS = frozenset({"iscrowd", "is_crowd", "crowd", "isgroupof"})
 _IGNORE_FLAGS = frozenset({"difficult", "ignore", "ignored", *_CROWD_FLAGS})
@@ -80,7 +80,8 @@ class Entry:
 
 
 def label_from(name: object) -> str:
-    return ("" if name is None else str(name).strip()) or DEFAULT_LABEL
+    """A box's label, which is empty if the file gives none."""
+    return "" if name is None else str(name).strip()
 
 
 def flags_in(attributes: Mapping[str, Any]) -> tuple[bool, bool]:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from boostlocal.io.folders import files_under, images_under, is_image_file, is_video_file
 from boostlocal.io.labels import naming, splits, yolo
-from boostlocal.io.labels.class_lists import is_class_list
-from boostlocal.io.labels.crops import crop_entries, negatives_among, possible_labels
+from boostlocal.io.labels.class_lists import ClassLists, is_class_list
+from boostlocal.io.labels.crops import crop_entries, mask_among, negatives_among, possible_labels
 from boostlocal.io.labels.entries import Entry, warn, warn_once
 from boostlocal.io.labels.image_lists import read_list
 from boostlocal.io.labels.json_formats import read_json
@@ -133,7 +133,10 @@ class _Reading:
             self.sources.update(entry.source for entry in found)
             # Tools save a second copy of the labels in another format. Only new images count.
             is_first = not entries and read != self._blanks
-            entries += [entry for entry in found if is_first or entry.image not in labelled]
+            used = {entry.source for entry in found if is_first or entry.image not in labelled}
+            entries += [
+                e for e in found if e.source in used and (not e.image or e.image not in labelled)
+            ]
             labelled.update(entry.image for entry in found)
             if self.images and labelled.issuperset(self.images):
                 break
@@ -173,9 +176,10 @@ class _Reading:
 
     def _lists(self) -> list[Entry]:
         """A list without boxes counts only beside one with boxes, and if it is of negatives."""
+        classes = ClassLists()
 
         def read(file: Path) -> list[Entry] | None:
-            entries = read_table(file) or read_list(file) or []
+            entries = read_table(file) or read_list(file, classes) or []
             has_boxes = any(entry.boxes for entry in entries)
             return entries if has_boxes or naming.is_negative_name(file.stem) else None
 
@@ -257,13 +261,8 @@ def _refuse_unread(folder: Path, reading: _Reading, crops: Sequence[Path]) -> No
         raise DatasetError(f"{unread[0]} holds detections; to use them as labels, name that file")
     if unread:
         raise unknown_format(unread[0], advice)
-    for image in crops:
-        for name in image.relative_to(os.path.abspath(folder)).parts[:-1]:
-            if naming.is_mask_folder(name) or naming.is_label_folder(name):
-                raise DatasetError(
-                    f"{image} seems to be a mask, and masks are not read; give boxes in one of "
-                    f"these formats: {_FORMATS}"
-                )
+    if mask := mask_among(crops, folder):
+        raise unknown_format(mask, "It seems to be a mask, and masks are not read. ")
 
 
 def _warn_left_out(images: Sequence[Path], folder: Path, reading: _Reading) -> None:

@@ -22,7 +22,7 @@ class _Record(NamedTuple):
     fields: list[str]
 
 
-def read_list(path: Path) -> list[Entry] | None:
+def read_list(path: Path, classes: ClassLists | None = None) -> list[Entry] | None:
     """The entries of a list, or None if most of the lines do not start with an image's path."""
     records: list[_Record] = []
     strays = []
@@ -38,7 +38,7 @@ def read_list(path: Path) -> list[Entry] | None:
     report_faults(strays, len(records), path)
     rests = [re.sub(r"(?<=\d), +", ",", " ".join(record.fields)) for record in records]
     is_keras = _is_keras([rest for rest in rests if rest])
-    classes = ClassLists()
+    classes = classes or ClassLists()
     entries = []
     for record, rest in zip(records, rests, strict=True):
         entry = Entry(path, [record.name], is_from_cwd=True, where=record.where)
@@ -65,7 +65,7 @@ def _add_keras_boxes(entry: Entry, rest: str, where: str, classes: ClassLists) -
             if len(sides) != 4:
                 raise ValueError(f"{box[:40]!r} is not left,top,right,bottom,class")
             label = classes.label(entry.source, int(kind), where) if kind.isdecimal() else kind
-            entry.boxes.append(Box(label or DEFAULT_LABEL, list(map(number, sides)), where))
+            entry.boxes.append(Box(label, list(map(number, sides)), where))
 
 
 def _add_opencv_boxes(entry: Entry, rest: str, where: str) -> None:

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from boostlocal.io.labels.entries import EVERY_LABEL, Box, Entry, flags_in, label_from
+from boostlocal.io.labels.entries import Box, Entry, flags_in, label_from
 from boostlocal.io.labels.geometry import Corners, around_ellipse, around_points
 from boostlocal.io.labels.json_values import load_json, object_in, objects_in
 from boostlocal.io.labels.text import number, size_of
@@ -26,9 +26,6 @@ def read_labelme(content: dict[str, Any], path: Path) -> Entry:
             continue
         with entry.reading(where := f"{path}, shape {position}"):
             box = Box(label, _box(shape), where, *flags_in(object_in(shape, "flags") | shape))
-            if label == "__ignore__":
-                entry.boxes.append(box._replace(label=EVERY_LABEL, ignored=True, crowd=True))
-                continue
             # Shapes with one label and one group_id are the visible parts of one object.
             group, place = shape.get("group_id"), len(entry.boxes)
             if group is None or (first := groups.setdefault((label, str(group)), place)) == place:

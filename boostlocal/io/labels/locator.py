@@ -51,6 +51,7 @@ class Locator:
         for search in searches:
             search.run()
         warn_once([message for search in searches for message in search.other_endings])
+        warn_once([message for search in searches for message in search.doubts()])
         return entries
 
 
@@ -88,6 +89,18 @@ class _Search:
             self.locator.searched[self.locator.images or self.folder] = None
             for place in self._places():
                 self.locator.searched.update(dict.fromkeys(f.path for f in place.folders[:3]))
+
+    def doubts(self) -> Iterator[str]:
+        """A sidecar file may be named after one image and name another, and both may be there."""
+        for entry in self.entries if self.is_sidecar else ():
+            if entry.image and len(entry.names) > 1:
+                others = {stem_key(parts_of(name)[-1]) for name in entry.names}
+                others.discard(stem_key(entry.image.name))
+                if others and others & self.places.stems(entry.image.parent):
+                    yield (
+                        f"{entry.source} is named after one image but names another; "
+                        f"{entry.image} is used"
+                    )
 
     def _missing(self) -> list[Entry]:
         return [entry for entry in self.entries if entry.image is None]

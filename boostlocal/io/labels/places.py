@@ -114,6 +114,7 @@ class Places:
 
     def __init__(self) -> None:
         self.listing = cache(_list_folder)
+        self.stems = cache(lambda folder: set(map(stem_key, self.listing(folder).images)))
         self.holds_data_set = cache(self._find_data_set)
         self._holds_labels = cache(self._find_labels)
         self._named_images = cache(self._find_named_images)
@@ -134,17 +135,22 @@ class Places:
             for ancestor in (folder, *folder.parents[: _LEVELS_UP - 1])
             if naming.is_label_folder(ancestor.name)
         ]
-        for labels in label_folders:
+        for labels in label_folders[:1]:
             yield self._twin(labels, folder)
         inside = list(self._image_folders(folder, is_outside=False))
         yield from inside
-        for labels in label_folders:
-            yield from self._image_folders(labels.parent, is_outside=True)
-        inside.append(self._subfolders(folder))
-        yield inside[-1]
-        for labels in label_folders:
-            yield self._beside(labels.parent)
-        has_images = any(place.folders for place in (self.own(folder), *inside))
+        for labels in [] if any(place.folders for place in inside) else label_folders:
+            around = [
+                self._twin(labels, folder),
+                *self._image_folders(labels.parent, is_outside=True),
+            ]
+            yield from around
+            yield self._subfolders(folder)
+            yield (beside := self._beside(labels.parent))
+            if any(place.folders for place in (*around, beside)):
+                return  # These are the data set's images, so any further up are another's.
+        yield (below := self._subfolders(folder))
+        has_images = any(place.folders for place in (self.own(folder), *inside, below))
         if not (label_folders or has_images or self.holds_data_set(folder.parent)):
             yield from self._image_folders(folder.parent, is_outside=True)
             if not self._holds_labels(folder.parent, sidecars=True):
@@ -181,7 +187,8 @@ class Places:
 
     def _subfolders(self, folder: Path) -> Place:
         def is_foreign(subfolder: Path) -> bool:
-            return self._holds_labels(subfolder, sidecars=False)
+            is_masks = naming.is_mask_folder(subfolder.name)
+            return is_masks or self._holds_labels(subfolder, sidecars=False)
 
         return self._place(
             "below",
@@ -220,7 +227,7 @@ class Places:
         listing = self.listing(folder)
         yield Folder(folder, listing.images, tags)
         for name in listing.folders if depth else ():
-            if not (naming.is_mask_folder(name) or (skip and skip(folder / name))):
+            if not (skip and skip(folder / name)):
                 yield from self._walk(folder / name, depth - 1, (*tags, name), skip)
 
     def _find_named_images(self, root: Path) -> list[str]:
@@ -234,9 +241,8 @@ class Places:
     def _find_labels(self, folder: Path, sidecars: bool) -> bool:
         """Whether a folder has a label file for many images or, if `sidecars`, one for any."""
         listing = self.listing(folder)
-        stems = set(map(stem_key, listing.images))
         for stem, suffix in map(os.path.splitext, listing.files.difference(listing.images)):
-            if stem_key(stem) in stems:
+            if stem_key(stem) in self.stems(folder):
                 if sidecars and suffix.lower() in (".txt", *_LABEL_SUFFIXES):
                     return True
             elif suffix.lower() in _LABEL_SUFFIXES and not stem.startswith("."):

@@ -20,6 +20,8 @@ _HEADER_WITHIN = 30
 _NOTHING = frozenset({"", "na", "n/a", "nan", "null", "none", "-"})
 _NOTE = re.compile(r"#.*|((grand |sub)?total|sum|average|mean):?", re.IGNORECASE)
 _GROUPED = re.compile(r"[1-9]\d?[,.]\d{3}")
+_THOUSANDS = re.compile(r"[1-9]\d?([,.'\s])\d{3}((?!\1)[,.]\d+)?")
+_DECIMAL = re.compile(r"([,.])\d+%?$")
 _GUARDED_FORMULA = re.compile(r"'\s*[-=+@]")
 _DETECTIONS = ["image", "x", "y", "width", "height", "score", "label"]
 _MAKESENSE = ["label", "x", "y", "width", "height", "image", "image_width", "image_height"]
@@ -40,6 +42,13 @@ def read_table(path: Path) -> list[Entry] | None:
             implied = _implied_header(cells, path)
             try:
                 header = parse_header(implied or cells)
+                if (
+                    header
+                    and not implied
+                    and (with_units := _with_units(header, top[position + 1 :]))
+                ):
+                    header = parse_header(with_units)
+                    del top[position + 1]
             except ValueError as error:
                 raise DatasetError(f"{line_of(path, count)}: {error}") from None
             if header:
@@ -75,7 +84,7 @@ def _records(text: str, delimiter: str, path: Path) -> Iterator[_Record]:
 def _implied_header(cells: Sequence[str], path: Path) -> list[str] | None:
     """The columns of the two tools whose tables have no header."""
     kinds = "".join(
-        "i" if is_image_name(cell) else "n" if is_number(cell) else "t" if cell else " "
+        "i" if is_image_name(cell) else "n" if _is_numeric(cell) else "t" if cell else " "
         for cell in cells[:20]
     )
     if re.fullmatch(r".nnnninn *", kinds):
@@ -84,6 +93,24 @@ def _implied_header(cells: Sequence[str], path: Path) -> list[str] | None:
     if path.name == "_annotations.csv" and re.fullmatch(r"i(nnnn.|     ) *", kinds):
         return _RETINANET
     return None
+
+
+def _is_numeric(cell: str) -> bool:
+    return is_number(cell) or bool(_THOUSANDS.fullmatch(cell))
+
+
+def _with_units(header: Header, below: Sequence[_Record]) -> list[str] | None:
+    """The header's cells with their units, if the row below it holds only those."""
+    units = below[0][1] if below else []
+    box = {position for role in header.layout for position in header.columns[role]}
+    image = header.columns["image"][0]
+    if not units or any(units[image : image + 1]) or any(re.search(r"\d", unit) for unit in units):
+        return None
+    units = [*units, *[""] * len(header.cells)]
+    return [
+        f"{cell} ({units[i]})" if i in box and units[i].strip("-") else cell
+        for i, cell in enumerate(header.cells)
+    ]
 
 
 def _label_studio(header: list[str], records: Sequence[_Record], path: Path) -> list[Entry] | None:
@@ -114,11 +141,10 @@ class _Table:
         self.columns = {role: positions[0] for role, positions in header.columns.items()}
         self._tell_sizes_apart()
         sides = [cells[self.columns[role]] for _, cells in self.records for role in self.layout]
-        # 1.234 is a fraction if other cells have a decimal point too. Else it may be thousands.
-        self.decimal_marks = {
-            mark for cell in sides for mark in ".," if mark in cell and not _GROUPED.fullmatch(cell)
-        }
-        self.has_percent_signs = any(cell.endswith("%") for cell in sides)
+        decimals = (_DECIMAL.search(cell) for cell in sides if not _GROUPED.fullmatch(cell))
+        self.decimal_marks = {match[1] for match in decimals if match}
+        n_signs = sum(cell.endswith("%") for cell in sides)
+        self.has_percent_signs = header.unit != "percent" and n_signs > sum(map(bool, sides)) / 2
         self.unit = "percent" if self.has_percent_signs else header.unit
 
     def entries(self, faults: list[str]) -> list[Entry]:
@@ -145,7 +171,7 @@ class _Table:
                 raise DatasetError(f"{where}: a cell runs over several lines; is a quote unclosed?")
             split = split_named(row.get("split", ""))
             if (entry := entries.get((name, split))) is None:
-                size = size_of(row.get("image_width"), row.get("image_height"))
+                size = self._image_size(row)
                 entry = entries[name, split] = Entry(
                     self.path, [name], size, split=split, is_from_cwd=is_from_cwd, where=where
                 )
@@ -173,6 +199,13 @@ class _Table:
     def _column_sum(self, position: int) -> float:
         cells = (cells[position].removesuffix("%") for _, cells in self.records)
         return sum(abs(number(cell)) for cell in cells if is_number(cell))
+
+    def _image_size(self, row: dict[str, str]) -> tuple[float, float] | None:
+        cells = [row.get("image_width", ""), row.get("image_height", "")]
+        try:
+            return size_of(*map(self._without_separator, cells))
+        except ValueError:
+            return None
 
     def _refuse_rotation(self, row: dict[str, str], where: str) -> None:
         if (
@@ -207,11 +240,24 @@ class _Table:
     def _number(self, cell: str) -> float:
         if self.has_percent_signs and cell and not cell.endswith("%"):
             raise ValueError(f"{cell} has no percent sign, but other cells have")
-        is_grouped = _GROUPED.fullmatch(cell) and cell[-4] not in self.decimal_marks
-        if is_grouped and self.unit not in ("percent", "shares"):
-            raise ValueError(f"{cell} could be thousands or a fraction; leave out the separator")
-        value = number(cell.removesuffix("%"))
+        if self.unit not in ("percent", "shares"):
+            cell = self._without_separator(cell)
+        value = number(cell.removesuffix("%") if self.unit == "percent" else cell)
         return value / 100 if self.unit == "percent" else value
+
+    def _without_separator(self, cell: str) -> str:
+        """1.234 is a fraction or thousands, by the decimal mark that the other cells have."""
+        if not (grouped := _THOUSANDS.fullmatch(cell)):
+            return cell
+        separator = grouped[1]
+        if _GROUPED.fullmatch(cell):
+            if separator in self.decimal_marks:
+                return cell
+            if not self.decimal_marks:
+                raise ValueError(
+                    f"{cell} could be thousands or a fraction; leave out the separator"
+                )
+        return cell.replace(separator, "", 1)
 
     def _settle_units(self, entries: Sequence[Entry]) -> None:
         """Mark relative boxes, and forget sizes that turn out to be those of the boxes."""
