@@ -76,7 +76,10 @@ def evaluate(
     threshold = float(detector.threshold if threshold is None else threshold)
     dataset = as_dataset(data, "test", images)
     if any(photo.is_crop for photo in dataset):
-        raise DatasetError("no labels were found; evaluation needs images with labelled boxes")
+        raise DatasetError(
+            "no labels were found, or only boxes that fill their images, so these are crops; "
+            "evaluation needs photos with labelled boxes"
+        )
     dataset.require_images()
     asked = [label] if isinstance(label, str) else list(label or ())
     if one_label is None:

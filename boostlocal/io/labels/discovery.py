@@ -23,7 +23,10 @@ from boostlocal.io.labels.xml_formats import read_xml
 from boostlocal.io.labels.yolo_config import CONFIG_SUFFIXES, Config, read_config
 from boostlocal.io.photos import DatasetError
 
-LABEL_SUFFIXES = (".xml", ".json", ".txt", ".csv", ".tsv", ".dat", ".yaml", ".yml", ".vec")
+LABEL_SUFFIXES = (
+    *(".xml", ".json", ".labels", ".csv", ".tsv", ".txt", ".dat", ".lst", ".info"),
+    *(".names", ".vec", *CONFIG_SUFFIXES),
+)
 
 _BINARY_SUFFIXES = (".xls", ".xlsx", ".ods", ".zip", ".tfrecord", ".record", ".mat", ".parquet")
 
