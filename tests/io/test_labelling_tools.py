@@ -3,6 +3,7 @@
 import base64
 import csv
 import io
+import itertools
 import json
 import math
 
@@ -298,10 +299,12 @@ def test_a_turned_tiff_is_turned_once(tmp_path):
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".bmp"])
 def test_the_quick_size_of_an_image_is_pillows(tmp_path, suffix):
     rng = np.random.default_rng(0)
-    for orientation in range(9):
+    for orientation, order in itertools.product(range(9), "<>"):
         exif = Image.Exif()
-        exif[274] = orientation
-        options = {"exif": exif} if orientation > 2 else {"progressive": orientation == 1}
+        exif.endian, exif[274], exif[270] = order, orientation, "x" * rng.integers(9000)
+        options = {"exif": exif} if orientation else {"progressive": order == "<"}
+        if (orientation, order) == (2, "<"):
+            options = {"xmp": b'<x tiff:Orientation="6"/>', "icc_profile": bytes(70000)}
         pixels = rng.integers(0, 256, (*rng.integers(1, 300, 2), 3), np.uint8)
         Image.fromarray(pixels).save(path := tmp_path / f"a{suffix}", **options)
         assert quick_layout(path) == read_layout(path)
