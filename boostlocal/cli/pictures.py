@@ -1,5 +1,6 @@
 """Drawings of detections, and where they are saved."""
 
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
@@ -72,7 +73,8 @@ def save_picture(picture: Image.Image, path: Path, command: str) -> None:
 
         metadata = PngInfo()
         metadata.add_text("Comment", drawing_mark(command))
-        picture.save(path, pnginfo=metadata, compress_level=1)  # Harder packing is much slower.
+        # Run lengths pack a photo nearly as well as the default, in a quarter of the time.
+        picture.save(path, pnginfo=metadata, compress_level=1, compress_type=zlib.Z_RLE)
 
 
 @contextmanager

@@ -65,7 +65,7 @@ def images_under(folder: Path) -> list[Path]:
             unread.append(path)
         elif is_video_file(path):
             videos.append(path)
-        elif is_image_file(path) or _is_misnamed_image(path):
+        elif is_image_file(path) or is_misnamed_image(path):
             images.append(path)
     warn_of_skipped(hidden, "hidden files are not read; take the dot off the name")
     warn_of_skipped(unread, "the format is not read; convert to PNG, JPEG or TIFF")
@@ -103,7 +103,7 @@ def _walk(folder: Path) -> list[Path]:
     return sorted(found, key=natural_key)
 
 
-def _is_misnamed_image(path: Path) -> bool:
+def is_misnamed_image(path: Path) -> bool:
     """Downloads often have no ending, or one such as ".jpg_large"."""
     if path.suffix.lower() in _TEXT_SUFFIXES or not path.is_file() or not os.access(path, os.R_OK):
         return False

@@ -46,6 +46,8 @@ def stream_frames(address: str, name: str, timeout: float) -> Iterator[Frame]:
     if certificates := ssl.get_default_verify_paths().cafile:
         options["ca_file"] = certificates
     advice = "check the address, the user name and the password, and that it is sending video"
+    if scheme.endswith("s"):
+        advice += ", and that its certificate is trusted; SSL_CERT_FILE can name one to trust"
     frames = _frames(f"{scheme}://{rest}", None, options, timeout, name, advice)
     # FFmpeg's own timeout misses a name server that hangs, and a peer that sends only sound.
     yield from _on_own_thread(frames, 2 * timeout)

@@ -15,9 +15,15 @@ from boostlocal.core.arrays import Bytes
 from boostlocal.io.addresses import USUAL_TIMEOUT, is_address, without_passwords
 from boostlocal.io.atomic import PathLike
 from boostlocal.io.bit_depth import SteadyRange
-from boostlocal.io.folders import images_under, is_image_file, warn_of_skipped
+from boostlocal.io.folders import (
+    images_under,
+    is_image_file,
+    is_misnamed_image,
+    is_video_file,
+    warn_of_skipped,
+)
 from boostlocal.io.frames import Frame, VideoError, page_frames, pyav
-from boostlocal.io.images import ImageError
+from boostlocal.io.images import ImageError, count_pages
 from boostlocal.io.video_decoding import decode_frames
 
 Source = PathLike | int | IO[bytes]
@@ -150,10 +156,17 @@ def _frames_of(source: Any, name: str, timeout: float) -> Generator[Frame, None,
     elif not os.path.exists(source):
         hint = f"; a camera is named as camera:{name}" if name.isdecimal() else ""
         raise FileNotFoundError(f"there is no video or folder {name}{hint}")
-    elif is_image_file(Path(source)):
+    elif _has_pages(Path(source)):
         yield from page_frames(source)
     else:
         yield from _video_frames(source, name)
+
+
+def _has_pages(path: Path) -> bool:
+    """Under an unknown ending, a file that starts as a single JPEG may be a video of many."""
+    if is_image_file(path):
+        return True
+    return not is_video_file(path) and is_misnamed_image(path) and count_pages(path) > 1
 
 
 def _live_frames(source: Any, name: str, timeout: float) -> Iterator[Frame]:

@@ -52,7 +52,8 @@ class Outline:
 
 
 def has_outlines(model: Model) -> bool:
-    return any(isinstance(f.type, Outlining) for c in model.cascades for f in c.features())
+    types = {id(f.type): f.type for cascade in model.cascades for f in cascade.features()}
+    return any(isinstance(one, Outlining) for one in types.values())
 
 
 def outlines(

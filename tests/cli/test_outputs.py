@@ -113,6 +113,16 @@ def test_an_input_is_never_replaced(project, command):
     assert_refused(f"{command} --overwrite", "also an input")
 
 
+def test_labels_that_an_input_leads_to_are_never_replaced(photos):
+    for folder in ("images", "labels"):
+        os.mkdir(folder)
+    shutil.copy("in/deep/b.png", "images")
+    Path("labels/b.txt").write_text("0 0.44 0.25 0.2 0.22\n")
+    Path("labels/classes.txt").write_text("face\n")
+    for name in ("b.txt", "classes.txt"):
+        assert_refused(f"evaluate face images --json labels/{name} --overwrite", "also an input")
+
+
 def test_two_outputs_cannot_share_a_file(photos):
     assert_refused("detect face in --csv out --json ./out", "different files")
 

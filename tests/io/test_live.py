@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import socket
 import struct
 import threading
@@ -163,6 +164,37 @@ def test_a_stream_that_gives_no_video_is_named_without_its_password(scheme, answ
         next(read_frames(address, timeout=0.5))
     report = "".join(traceback.format_exception(caught.value))
     assert "s3cr" not in report
+
+
+def serve_rtsp(server, frames):
+    """Answer one client, send it H.264 within the same connection, and hang up."""
+    with server.accept()[0] as connection, connection.makefile("rb") as requests:
+        method = None
+        while method != b"PLAY":
+            first, *lines = iter(requests.readline, b"\r\n")
+            method = first.split()[0]
+            echoed = b"".join(line for line in lines if line.startswith((b"CSeq", b"Transport")))
+            body = b"v=0\r\nm=video 0 RTP/AVP 96\r\na=rtpmap:96 H264/90000\r\n" * (
+                method == b"DESCRIBE"
+            )
+            answer = b"RTSP/1.0 200 OK\r\n%bSession: 1\r\nContent-Length: %d\r\n\r\n%b"
+            connection.sendall(answer % (echoed, len(body), body))
+        sent = 0
+        for number, frame in enumerate(frames, 1):
+            for unit in filter(None, re.split(b"\0?\0\0\1", frame)):
+                sent += 1
+                packet = struct.pack(">BBHII", 128, 96, sent, 9000 * number, 1) + unit
+                connection.sendall(b"$\0" + struct.pack(">H", len(packet)) + packet)
+
+
+def test_an_rtsp_camera_that_hangs_up_has_broken_off(pixels):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        sending = (server, list(encoded(pixels, "h264")))
+        threading.Thread(target=serve_rtsp, args=sending, daemon=True).start()
+        result = run("detect", "face", f"rtsp://127.0.0.1:{server.getsockname()[1]}/v")
+    times = [float(row["time"]) for row in rows_of(result.stdout)]
+    assert times[:11] == pytest.approx(np.arange(11) / 10)
+    assert (result.exit_code, "the connection was closed" in result.stderr) == (1, True)
 
 
 @pytest.mark.parametrize("command", ["detect {} a.jpg", "inspect face {}", "evaluate face {}"])
