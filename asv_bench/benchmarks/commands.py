@@ -25,14 +25,12 @@ def run_python(*arguments):
 
 
 class WholeProcess:
-    params = ["haarcascades/haarcascade_frontalface_default", "lbpcascades/lbpcascade_frontalface"]
+    params = ["haarcascade_frontalface_default", "lbpcascade_frontalface"]
     param_names = ["cascade"]
 
     def setup(self, cascade):
-        self.cascade = common.OPENCV_DATA / f"{cascade}.xml"
-        common.opencv()
-        if not self.cascade.exists():
-            raise NotImplementedError(f"{self.cascade} is missing")
+        common.opencv("CascadeClassifier")
+        self.cascade = common.cascade_path(cascade)
 
     def track_time_over_an_opencv_script(self, _):
         photo = Path(boostlocal.__file__).parent / "cli" / "astronaut.jpg"
