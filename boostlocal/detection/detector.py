@@ -73,7 +73,7 @@ class Detector:
         Parameters
         ----------
         image
-            A grey, RGB or RGBA array, a Pillow image, or the path of an image file.
+            A grey, RGB or RGBA array, a Pillow image, or an image file: by path, open, or as bytes.
         threshold
             The least score to report. None is the model's operating point, and -math.inf gives
             every survivor of the cascade.

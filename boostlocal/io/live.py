@@ -80,6 +80,7 @@ def pipe_frames(file: IO[bytes], name: str) -> Iterator[Frame]:
     advice = "a pipe needs a format that can be read in order, such as MPEG-TS, Matroska or JPEGs"
     is_slow = pipe.head.startswith((b"FLV", b"\0\0\1\xba"))
     options = {} if pipe.seekable() else _PATIENT_START if is_slow else _PROMPT_START
+    options = options | {"protocol_whitelist": "none"}  # A playlist may lead nowhere.
     yield from _on_own_thread(_frames(pipe, image_pipe, options, None, name, advice), None)
 
 

@@ -204,6 +204,21 @@ def test_a_misplaced_address_loses_its_password(command):
     assert "s3cr" not in result.output
 
 
+@pytest.mark.parametrize("piped", [False, True])
+def test_a_playlist_opens_no_connection(tmp_path, piped):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        address = f"http://127.0.0.1:{server.getsockname()[1]}/a.ts"
+        playlist = tmp_path / "a.m3u8"
+        playlist.write_text(
+            f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{address}\n#EXT-X-ENDLIST\n"
+        )
+        with playlist.open("rb") as file, pytest.raises(ValueError, match="cannot read"):
+            next(read_frames(file if piped else playlist))
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
+
+
 def test_a_camera_is_opened_only_by_its_name(monkeypatch, tmp_path):
     """No real camera is used: FFmpeg's test pattern stands in for its driver."""
     opened, real_open = [], av.open
