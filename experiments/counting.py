@@ -22,7 +22,7 @@ MOTIONS = {
     "fast, passing and hidden": Motion(speed=0.5, passing=True, hidden=True),
 }
 HEADER = ["Video", "Objects", "Ids", "Objects with no id", "Extra ids", "Ids of no object"]
-BELT_SEEDS = (100, 101, 102)
+BELT_SEEDS = (200, 201, 202)  # None of these guided the tracker's constants.
 _ON_THE_OBJECT = 0.3
 
 

@@ -118,6 +118,20 @@ def test_an_object_that_enters_where_another_left_gets_a_new_id():
     assert (ids[len(out) - 1], ids[-1]) == ([1], [2])
 
 
+def test_an_object_that_enters_beside_one_that_is_leaving_gets_a_new_id():
+    places = range(504, 601, 6)
+    out = [detections([box(x)]) for x in places]
+    ids = ids_in(out + [detections([box(x, 112)]) for x in places[::-1]])
+    assert (ids[len(out) - 1], ids[-1]) == ([1], [2])
+
+
+@pytest.mark.parametrize("step", [3, 12])
+def test_an_object_that_bounces_off_the_edges_keeps_its_id(step):
+    travelled = step * np.arange(1500 // step)
+    corners = np.column_stack([abs(travelled % 1200 - 600), abs(0.6 * travelled % 880 - 440)])
+    assert ids_in(detections([box(*corner)]) for corner in corners)[-1] == [1]
+
+
 def test_an_object_keeps_its_id_and_its_usual_label_when_it_is_mistaken():
     tracker = MultiTracker(1.0)
     results = [tracker.update(detections([box(9)], labels=name), FRAME) for name in "baaaabab"]

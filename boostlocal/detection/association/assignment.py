@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from boostlocal.core.arrays import Array, Floats
+from boostlocal.core.arrays import Array, Floats, Size
 from boostlocal.core.pairs import assign_greedily, overlapping_pairs
 from boostlocal.detection.association.motion import (
+    at_the_edge,
     centres_of,
     sides_of,
     size_of,
@@ -24,11 +25,15 @@ _SIDES_NOISE = 0.3  # The standard deviation of the logarithm of a box's side.
 # How far from its expected place an object may turn up, as shares of its size.
 _JOLT_REACH = 0.8
 _WEAK_REACH = 0.3
+_LANE = 0.2
+_EDGE_REACH = 0.3
 _LEAST_REACH = 0.9
 _LARGEST_REACH = 2.5
 
 
-def assign(tracks: Array, xyxy: Floats, class_ids: Array, weak: Array) -> tuple[Array, Array]:
+def assign(
+    tracks: Array, xyxy: Floats, class_ids: Array, weak: Array, frame: Size
+) -> tuple[Array, Array]:
     """The rows of tracks and of detections that belong together.
 
     Pairs are judged by distance and shape, since the boxes of a fast object need not overlap.
@@ -49,6 +54,10 @@ def assign(tracks: Array, xyxy: Floats, class_ids: Array, weak: Array) -> tuple[
     cost += _OTHER_LABEL_COST * (class_ids[found] != tracks["class_id"][rows])
     # Weak detections lie all over the background, and would lead a lost track away.
     plausible = (cost <= _LARGEST_COST) & ~(weak[found] & (distance > _WEAK_REACH**2))
+    # An object that is leaving keeps to its lane. What turns up beside that lane is coming in.
+    share_outside, outwards = at_the_edge(tracks, frame)
+    leaving = (outwards & (share_outside > -_EDGE_REACH))[rows]
+    plausible &= ~(leaving & (np.abs(offsets[:, ::-1]) > _LANE * size[rows, None])).any(axis=1)
     # Where tracks compete, one that is sure of its place beats one that could be anywhere near.
     cost += 2 * np.log(spread) + _TENTATIVE_COST * (tracks["id"][rows] == 0)
     return _cheapest(rows, found, cost, plausible)

@@ -29,15 +29,16 @@ class Flow:
         if len(sharing) < _LEAST_SHARE * len(seen):
             return
         self.velocity = median
-        if len(sharing) < _LEAST_TO_CARRY:
+        if np.count_nonzero(tracks["id"][sharing]) < _LEAST_TO_CARRY:
             return
         before = _median(predicted["velocity"][sharing])
         riding = squared_length(predicted["velocity"] - before) < tolerance
-        tracks["mean_velocity"][riding] = median
+        # Only the change is passed on, since objects may have moved alike by chance.
+        tracks["mean_velocity"][riding] += median - before
         if (carried := riding & hidden).any():
             corrections = tracks["centre"][sharing] - predicted["centre"][sharing]
             tracks["centre"][carried] += _median(corrections)
-            tracks["velocity"][carried] = median
+            tracks["velocity"][carried] = tracks["mean_velocity"][carried] = median
 
 
 def _median(vectors: Floats) -> Floats:

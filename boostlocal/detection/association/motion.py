@@ -109,12 +109,20 @@ def has_left(tracks: Array, frame: Size) -> Array:
 
     Dropping the second kind early keeps its id from an object that enters at the same place.
     """
-    half, sides = np.array(frame) / 2, tracks["sides"]
-    offset = tracks["centre"] - half
-    share_outside = (np.abs(offset) - half) / sides + 0.5
-    outwards = np.sign(offset) * tracks["mean_velocity"] > _LEAVING_SPEED * sides
+    share_outside, outwards = at_the_edge(tracks, frame)
     leaving = outwards & (tracks["misses"] > 0)[:, None]
     return (share_outside > np.where(leaving, _LEAVING_SHARE, 1)).any(axis=1)
+
+
+def at_the_edge(tracks: Array, frame: Size) -> tuple[Floats, Array]:
+    """For each axis: the share of the box beyond the nearer edge, and whether it heads that way.
+
+    The share is negative for a box that is some way inside.
+    """
+    half, sides = np.array(frame) / 2, tracks["sides"]
+    offset = tracks["centre"] - half
+    outwards = np.sign(offset) * tracks["mean_velocity"] > _LEAVING_SPEED * sides
+    return (np.abs(offset) - half) / sides + 0.5, outwards
 
 
 def centres_of(xyxy: Floats) -> Floats:

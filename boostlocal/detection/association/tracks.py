@@ -56,7 +56,7 @@ class MultiTracker:
         motion.predict(tracks)
         predicted = tracks.copy()
         tracks["since_strong"] += 1
-        rows, detections = assign(tracks, found.xyxy, class_ids, weak)
+        rows, detections = assign(tracks, found.xyxy, class_ids, weak, frame)
         seen = tracks[rows]
         motion.correct(seen, found.xyxy[detections], weak[detections])
         _vote(seen, class_ids[detections], found.confidence[detections])
