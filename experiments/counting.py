@@ -73,7 +73,7 @@ def pills(model: str | None) -> Iterator[list[object]]:
 
 def faces(model: str | None) -> Iterator[list[object]]:
     detector = boostlocal.load(model or "face")
-    for names in (("David", "FaceOcc2"), ("FaceOcc2", "David"), ("FaceOcc2",)):
+    for names in (("David", "FaceOcc2"), ("FaceOcc2", "David"), ("David",), ("FaceOcc2",)):
         clips = [data_folder() / "tracking" / name for name in names]
         yield [" beside ".join(names), *count(detector, side_by_side(clips))]
 

@@ -91,6 +91,10 @@ def test_an_object_gets_its_id_in_its_third_frame_and_a_flicker_gets_none():
     assert ids_in(frames * 3) == [[], []] + [[1]] * 13
 
 
+def test_detections_that_only_just_reach_the_threshold_need_five_frames():
+    assert ids_in([detections([box(50)], 1.1)] * 5) == [[]] * 4 + [[1]]
+
+
 def test_weak_detections_continue_a_track_and_start_none():
     frames = [detections([box(50), box(300)], [3 if n < 3 else 0.5, 0.9]) for n in range(60)]
     assert ids_in(frames, patience=2)[2:] == [[1]] * 58
@@ -187,7 +191,7 @@ def test_track_reads_no_frame_ahead_and_gives_the_detectors_boxes(face, small_po
 def test_a_threshold_decides_what_starts_a_track(face, small_portrait):
     score = face.detect(small_portrait).scores[0]
     counts = [
-        len(list(face.track([small_portrait] * 3, threshold=t))[-1]) for t in (score, score + 1)
+        len(list(face.track([small_portrait] * 5, threshold=t))[-1]) for t in (score, score + 1)
     ]
     assert counts == [1, 0]
 

@@ -23,7 +23,10 @@ _TRACK = np.dtype(
     ]
 )
 
-# A tentative track gains 1 for each detection that reaches the threshold.
+# A tentative track gains 1 for each detection with _CLEAR_FACTOR times the threshold. Most false
+# alarms only just reach the threshold, so such detections count for less.
+_CLEAR_FACTOR = 1.5
+_MARGINAL_EVIDENCE = 0.625
 _EVIDENCE_NEEDED = 3.0
 _WEAK_EVIDENCE = -0.25
 _MISS_EVIDENCE = -0.75
@@ -39,6 +42,7 @@ class MultiTracker:
 
     def __init__(self, threshold: float, patience: int | None = None) -> None:
         self._threshold = threshold
+        self._clear_score = max(threshold, _CLEAR_FACTOR * threshold)
         self._patience = _PATIENCE if patience is None else (patience, patience)
         self._tracks = np.zeros(0, _TRACK)
         self._last_id = 0
@@ -52,6 +56,8 @@ class MultiTracker:
         if not (has_area := areas(found.xyxy) > 0).all():
             found = found[has_area]
         class_ids, weak = found.class_ids, found.scores < self._threshold
+        evidence = np.where(weak, _WEAK_EVIDENCE, _MARGINAL_EVIDENCE)
+        evidence[found.scores >= self._clear_score] = 1
         tracks = self._tracks
         motion.predict(tracks)
         predicted = tracks.copy()
@@ -60,7 +66,7 @@ class MultiTracker:
         seen = tracks[rows]
         motion.correct(seen, found.xyxy[detections], weak[detections])
         _vote(seen, class_ids[detections], found.confidence[detections])
-        seen["evidence"] += np.where(weak[detections], _WEAK_EVIDENCE, 1)
+        seen["evidence"] += evidence[detections]
         seen["since_strong"] *= weak[detections]
         seen["detection"] = detections
         tracks["evidence"] += _MISS_EVIDENCE
@@ -72,7 +78,7 @@ class MultiTracker:
         unclaimed = ~weak
         unclaimed[detections] = False
         if unclaimed.any():
-            self._start(found, class_ids, np.flatnonzero(unclaimed))
+            self._start(found[unclaimed], np.flatnonzero(unclaimed), evidence[unclaimed])
         return self._identified(found)
 
     def _confirm(self) -> None:
@@ -99,11 +105,11 @@ class MultiTracker:
         if not alive.all():
             self._tracks = tracks[alive]
 
-    def _start(self, found: Detections, class_ids: Array, detections: Array) -> None:
-        new = np.zeros(len(detections), _TRACK)
-        motion.start(new, found.xyxy[detections], self._flow.velocity)
-        new["evidence"], new["detection"] = 1, detections
-        new["class_id"], new["label_lead"] = class_ids[detections], found.confidence[detections]
+    def _start(self, found: Detections, rows: Array, evidence: Floats) -> None:
+        new = np.zeros(len(found), _TRACK)
+        motion.start(new, found.xyxy, self._flow.velocity)
+        new["evidence"], new["detection"] = evidence, rows
+        new["class_id"], new["label_lead"] = found.class_ids, found.confidence
         self._tracks = np.concatenate([self._tracks, new], dtype=_TRACK)
 
     def _identified(self, found: Detections) -> Detections:
