@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from boostlocal.tracking.tracker import Tracker as Tracker
     from boostlocal.training.train import train as train
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 
 # Imported on first use, so that detection does not wait for the trainer or the extras.
 _HOMES = {

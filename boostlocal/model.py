@@ -5,7 +5,7 @@ import operator
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
@@ -16,6 +16,9 @@ LONGEST_WINDOW_SIDE = 256
 LONGEST_STEP = 16
 FINEST_SCALE_FACTOR = 1.001
 MOST_ANGLES = 360
+MOST_LOOKS = 4
+SIZE_INPUTS, ASPECT_INPUTS = 32, 16
+BOX_OUTPUTS = 5  # Whether there is an object, and four offsets of its box.
 
 
 class Scan(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -68,7 +71,7 @@ class Stage:
 
 @dataclass(frozen=True, eq=False)
 class Cascade:
-    """A detector of one view of one label.
+    """A detector of one view of one label or, before a second stage, of all labels.
 
     Attributes
     ----------
@@ -78,7 +81,8 @@ class Cascade:
         The shorter side of the smallest object that is looked for by default.
     floor, weight
         A window's evidence is the square of its score above `floor`. A detection's score is
-        `weight` times the root of the summed evidence of its windows.
+        `weight` times the root of the summed evidence of its windows. A second stage instead
+        gets `weight` times the score above `floor`.
     refiner
         Weights of the linear map that corrects a detection's box.
     portrait
@@ -125,10 +129,121 @@ class Cascade:
 
 
 @dataclass(frozen=True, eq=False)
+class Look:
+    """Stretches a box and its surroundings to a window, and judges and corrects it from there.
+
+    Attributes
+    ----------
+    context
+        The window's sides over the box's.
+    ranges : float32, shape (features, 2)
+        The least and the greatest response of each feature that a byte of input can hold.
+    log_sizes
+        The range in which the logarithm of a box's size, in pixels, is an input.
+    weaks, scales
+        The outputs are the sum of each weak learner's, times its scale.
+    threshold
+        A box is rejected unless its log-odds of holding an object reach this.
+    """
+
+    window: Size
+    context: float
+    features: tuple[Feature, ...]
+    ranges: Array
+    log_sizes: tuple[float, float]
+    output_count: int
+    weaks: tuple[Weak, ...] = ()
+    scales: tuple[float, ...] = ()
+    threshold: float = -math.inf
+
+    @cached_property
+    def halo(self) -> int:
+        return max(feature.type.halo for feature in self.features)
+
+    @cached_property
+    def crop_size(self) -> Size:
+        return self.window[0] + 2 * self.halo, self.window[1] + 2 * self.halo
+
+    @cached_property
+    def input_count(self) -> int:
+        return sum(map(input_width, self.features)) + SIZE_INPUTS + ASPECT_INPUTS
+
+
+def input_width(feature: Feature) -> int:
+    """How many inputs a feature gives a look. A code gives its eight bits."""
+    return 8 if feature.response.kind == "code" else feature.response.size
+
+
+@dataclass(frozen=True, eq=False)
+class SecondStage:
+    """Looks that correct, score and label the boxes which the cascades propose.
+
+    Attributes
+    ----------
+    groups
+        A number for each label. Detections suppress each other only within a group, so labels
+        whose objects overlap, such as a rider and a helmet, are in different groups.
+    weights, bias
+        The log-odds of an object are the bias plus a weighted sum: of the cascade's score, and
+        of each look's log-odds.
+    overlap, containment
+        A detection is suppressed if it shares more than this of the union, or of the smaller box.
+    """
+
+    labels: tuple[str, ...]
+    groups: tuple[int, ...]
+    looks: tuple[Look, ...]
+    weights: tuple[float, ...]
+    bias: float
+    overlap: float
+    containment: float
+
+    def features(self) -> Iterator[Feature]:
+        return (feature for look in self.looks for feature in look.features)
+
+
+class ColourNeeds(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """What a colour model needs of an image.
+
+    Attributes
+    ----------
+    chroma, spread
+        If swapping red and blue harms the model: the mean and the standard deviation of the
+        training photos' mean chroma.
+    """
+
+    copes_with_grey: bool = False
+    chroma: tuple[float, float] | None = None
+    spread: Annotated[float, msgspec.Meta(ge=1)] = 1.0
+
+
+@dataclass(frozen=True, eq=False)
 class Model:
-    """Cascades, how to scan with them, the working threshold, and a record of the training."""
+    """Cascades, how to scan with them, the operating point, and a record of the training."""
 
     cascades: tuple[Cascade, ...]
     scan: Scan = field(default_factory=Scan)
     threshold: float = 1.0
     training: Mapping[str, Any] = field(default_factory=dict)
+    second_stage: SecondStage | None = None
+    colour_needs: ColourNeeds = field(default_factory=ColourNeeds)
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        if self.second_stage:
+            return self.second_stage.labels
+        return tuple(dict.fromkeys(cascade.label for cascade in self.cascades))
+
+    @cached_property
+    def weaks(self) -> tuple[Weak, ...]:
+        looks = self.second_stage.looks if self.second_stage else ()
+        return tuple(weak for part in (*self.cascades, *looks) for weak in part.weaks)
+
+    @cached_property
+    def look_features(self) -> tuple[Feature, ...]:
+        return tuple(self.second_stage.features()) if self.second_stage else ()
+
+    @cached_property
+    def colour(self) -> bool:
+        in_looks = any(f.type.reads_colour(f.parameters) for f in self.look_features)
+        return in_looks or any(cascade.colour for cascade in self.cascades)

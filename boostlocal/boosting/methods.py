@@ -8,7 +8,16 @@ import msgspec
 import numpy as np
 
 from boostlocal.core.arrays import Size
-from boostlocal.plugin import Booster, Criterion, FeatureType, Learner, Mapping, Response, registry
+from boostlocal.plugin import (
+    Booster,
+    Criterion,
+    FeatureType,
+    Learner,
+    Mapping,
+    MultiOutputLearner,
+    Response,
+    registry,
+)
 
 
 @dataclass(frozen=True)
@@ -103,6 +112,8 @@ class Method:
     def _check_learners(self) -> None:
         kinds = {kind: self.response_of(kind).kind for kind in self.feature_types}
         for learner in self.learners:
+            if isinstance(learner, MultiOutputLearner):
+                raise ValueError(f"{learner} serves only in a second stage, as its `look_learner`")
             if not set(learner.accepts) & set(kinds.values()):
                 feature_type, kind = next(iter(kinds.items()))
                 raise ValueError(
@@ -129,7 +140,8 @@ def checked_settings(given: dict[str, Any], schema: type, noun: str) -> tuple[di
             return np.asarray(value).tolist()
         raise TypeError(f"a {noun} cannot be a {type(value).__name__}")
 
-    names = {name: split_names(given[name]) for name in ("features", "learners") if name in given}
+    lists = {"features", "learners", "look_features"} & given.keys()
+    names = {name: split_names(given[name]) for name in lists}
     values = msgspec.to_builtins(given | names, enc_hook=plain)
     try:
         return values, msgspec.convert(values, schema)

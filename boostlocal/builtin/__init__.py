@@ -4,8 +4,10 @@ from boostlocal.builtin import boosters, criteria
 from boostlocal.builtin.features.bbp.feature import BoostedBinaryPattern
 from boostlocal.builtin.features.bbp.patterns import PATTERNS
 from boostlocal.builtin.features.binary import blb, lab, lbp
+from boostlocal.builtin.features.dense.channels import ChannelFeatures
+from boostlocal.builtin.features.dense.filters import LearntFilters
 from boostlocal.builtin.features.haar.feature import Haar
-from boostlocal.builtin.learners import stump, table, tree
+from boostlocal.builtin.learners import network, stump, table, tree
 from boostlocal.plugin import Booster, Criterion, FeatureType, Learner, hookimpl
 
 
@@ -19,12 +21,14 @@ def register_features() -> list[FeatureType]:
         BoostedBinaryPattern("bbp", PATTERNS),
         *(BoostedBinaryPattern(f"bbp-{pattern.size}", [pattern]) for pattern in PATTERNS),
         Haar(),
+        ChannelFeatures(),
+        LearntFilters(),
     ]
 
 
 @hookimpl
 def register_learners() -> list[Learner]:
-    return [stump.Stump(), table.Table(), tree.Tree()]
+    return [stump.Stump(), table.Table(), tree.Tree(), network.Network()]
 
 
 @hookimpl

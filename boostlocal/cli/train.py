@@ -27,6 +27,7 @@ from boostlocal.training.presets import DEFAULT_PRESET, PRESETS
 )
 @options.overwrite
 @options.label
+@click.option("--one-label", metavar="NAME", help="Give every box this label.")
 @click.option(
     "--negatives",
     type=options.PATH,
@@ -61,6 +62,9 @@ from boostlocal.training.presets import DEFAULT_PRESET, PRESETS
 @click.option("--mapping", metavar="NAME", help="A mapping plugin, for vector features.")
 @click.option("--booster", metavar="NAME", help="A booster plugin.")
 @click.option("--criterion", metavar="NAME", help="A criterion plugin.")
+@click.option("--looks", type=int, help="Looks of the second stage; 0 is a cascade for each label.")
+@click.option("--look-features", metavar="A,B", help="Feature plugins of the second stage.")
+@click.option("--look-learner", metavar="NAME", help="The learner plugin of the second stage.")
 @click.option("--window", metavar="WxH", callback=options.parse_size, help="The window, in pixels.")
 @click.option("--margin", type=float, help="Context on each side, as a share of the box.")
 @click.option("--views", type=int, help="Cascades for each label, split by aspect ratio.")

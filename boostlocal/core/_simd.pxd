@@ -1,4 +1,4 @@
-from libc.stdint cimport int8_t, int32_t, uint8_t, uint32_t
+from libc.stdint cimport int8_t, int16_t, int32_t, uint8_t, uint32_t
 
 
 cdef extern from "simd/integral.h" nogil:  # It includes kernels.h.
@@ -50,6 +50,10 @@ cdef extern from "simd/integral.h" nogil:  # It includes kernels.h.
             const bl_tables *, const bl_trees *, Py_ssize_t, uint8_t *, int32_t *, double *
         ) noexcept nogil
 
+    ctypedef struct bl_patch:
+        const uint8_t *planes[3]
+        Py_ssize_t stride, width, height
+
     ctypedef struct bl_kernels:
         const char *name
         const bl_integral_kernels *integral
@@ -63,6 +67,11 @@ cdef extern from "simd/integral.h" nogil:  # It includes kernels.h.
         void locate(const int32_t *, Py_ssize_t, int32_t, int32_t, int32_t *) noexcept nogil
         Py_ssize_t scan(
             const uint8_t *, const bl_cascade *, Py_ssize_t, int32_t *, int32_t *
+        ) noexcept nogil
+        void channel_features(const bl_patch *, float *) noexcept nogil
+        void filter_features(const bl_patch *, const int16_t *, float *) noexcept nogil
+        void dot_products(
+            const int16_t *, const int16_t *, const int16_t *, Py_ssize_t, int32_t *
         ) noexcept nogil
 
 

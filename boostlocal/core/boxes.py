@@ -8,6 +8,14 @@ from boostlocal.core.arrays import Array, Floats
 _FEW_BOXES = 256  # Comparing them all is quicker than making a grid.
 
 
+def sides(xyxy: Array) -> Floats:
+    return xyxy[:, 2:] - xyxy[:, :2]
+
+
+def centres(xyxy: Array) -> Floats:
+    return (xyxy[:, :2] + xyxy[:, 2:]) / 2
+
+
 def areas(xyxy: Array) -> Floats:
     return (xyxy[:, 2] - xyxy[:, 0]) * (xyxy[:, 3] - xyxy[:, 1])
 

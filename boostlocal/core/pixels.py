@@ -6,6 +6,9 @@ from boostlocal.core import _pixels
 from boostlocal.core.arrays import Array, Bytes, Size
 
 NEUTRAL_CHROMA = 128
+_FROM_RGB = np.array([(76.5, 150.3, 29.2), (-43, -85, 128), (128, -107, -21)]) / 256
+# What reading BGR as RGB does to grey and to both chromas, measured from neutral.
+SWAP_RED_AND_BLUE = _FROM_RGB[:, ::-1] @ np.linalg.inv(_FROM_RGB)
 _ROWS_AT_ONCE = 256  # Bounds the copy that a strided image needs.
 
 

@@ -2,7 +2,6 @@
 
 import math
 import numbers
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -14,11 +13,13 @@ import numpy as np
 from boostlocal.core import pixels
 from boostlocal.core.arrays import Bytes, Floats
 from boostlocal.core.boxes import non_maximum_suppression
+from boostlocal.detection.colour import check_colours
 from boostlocal.detection.detections import Detections
 from boostlocal.detection.plugin_stages import PluginStages
 from boostlocal.detection.refine import refined
 from boostlocal.detection.rotation import Rotation
 from boostlocal.detection.scanner import Scanner
+from boostlocal.detection.second_stage import SecondStageRunner
 from boostlocal.io import atomic, model_file
 from boostlocal.io.images import ImageLike, read_channels, read_pixels, several
 from boostlocal.model import Cascade, Model, Scan
@@ -34,11 +35,11 @@ _CROPS_AT_ONCE = 256
 class Detector:
     """Finds objects in images. It is immutable and picklable, and threads may share it."""
 
-    __slots__ = ("_colour", "_model", "_scanners")
+    __slots__ = ("_model", "_scanners", "_second_stage")
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._colour = any(cascade.colour for cascade in model.cascades)
+        self._second_stage = model.second_stage and SecondStageRunner(model.second_stage)
         self._scanners = lru_cache(maxsize=4)(partial(_scanners_for, model))
         self._scanners(model.scan)
 
@@ -48,7 +49,7 @@ class Detector:
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(cascade.label for cascade in self._model.cascades))
+        return self._model.labels
 
     @property
     def threshold(self) -> float:
@@ -76,7 +77,7 @@ class Detector:
             A grey, RGB or RGBA array, a Pillow image, or an image file: by path, open, or as bytes.
         threshold
             The least score to report. None is the model's operating point, and -math.inf gives
-            every survivor of the cascade.
+            all that the model does not reject.
         min_size, max_size
             The range of the object's shorter side, in pixels. By default it runs from the
             model's own smallest size up. No size under half the model's window is scanned.
@@ -87,7 +88,7 @@ class Detector:
             rotations to search in degrees.
         merge
             If false, give each window that passes, unclipped and with the cascade's own score.
-            `threshold` then applies to that score, and None keeps them all.
+            No second stage is run. `threshold` then applies to that score, and None keeps them all.
         """
         _check_sizes(min_size, max_size)
         if threshold is None:
@@ -96,9 +97,9 @@ class Detector:
             raise ValueError(f"threshold must be a number or None, got {threshold!r}")
         scan, threads = self._scan_with(step, scale_factor, angles), thread_count(n_threads)
         given = read_pixels(image)
-        if self._colour and given.ndim == 2:
-            warnings.warn("the model was trained in colour, and this image is grey", stacklevel=2)
-        channels = pixels.to_channels(given, self._colour)
+        channels = pixels.to_channels(given, self._model.colour)
+        if self._model.colour:
+            check_colours(self._model.colour_needs, channels, given.ndim == 2)
         found = Detections.joined(
             [
                 self._search(channels, scan, angle, (min_size, max_size), threads, merge)
@@ -108,8 +109,8 @@ class Detector:
         order = (-found.scores).argsort(kind="stable")
         found = found[order[: np.count_nonzero(found.scores >= threshold)]]
         if merge and len(found):
-            if len(found) > 1 and self._scanners(scan)[0].rules.suppresses:
-                found = _suppressed(found)
+            if len(found) > 1:
+                found = self._suppressed(found, scan)
             height, width = channels.shape[1:]
             np.minimum(np.maximum(found.xyxy, 0), (width, height, width, height), out=found.xyxy)
         operating_point = self.threshold if merge else None
@@ -163,7 +164,7 @@ class Detector:
         The object fills each crop, or lies at `box` (x, y, width, height) in it. A crop that
         the model's cascades all reject gets minus infinity.
         """
-        images = [read_channels(crop, self._colour) for crop in several(crops)]
+        images = [read_channels(crop, self._model.colour) for crop in several(crops)]
         if not all(image.size for image in images):
             raise ValueError("a crop is empty")
         if box is not None and not (len(box) == 4 and np.isfinite(box).all() and min(box[2:]) > 0):
@@ -216,8 +217,9 @@ class Detector:
         return from_bytes, (model_file.encode(self._model),)
 
     def __repr__(self) -> str:
-        count = sum(len(cascade.weaks) for cascade in self._model.cascades)
-        return f"<Detector of {', '.join(self.labels)}: {count} weak classifiers>"
+        count, stage = sum(len(c.weaks) for c in self._model.cascades), self._model.second_stage
+        looks = f", then {len(stage.looks)} looks" if stage else ""
+        return f"<Detector of {', '.join(self.labels)}: {count} weak classifiers{looks}>"
 
     def _scan_with(
         self, step: int | None, scale_factor: float | None, angles: Sequence[float] | None
@@ -247,23 +249,35 @@ class Detector:
         rotation = Rotation((width, height), angle) if angle and channels.size else None
         upright = rotation.apply(channels) if rotation else channels
         scanners = self._scanners(scan)
-        plans = [scanner.plan((upright.shape[2], upright.shape[1]), *sizes) for scanner in scanners]
-        octaves = pixels.octaves_of(upright, max(plan.last_octave for plan in plans))
-        parts = []
-        for view, (scanner, plan) in enumerate(zip(scanners, plans, strict=True)):
-            cascade, hits = scanner.cascade, scanner.run(octaves, plan, threads)
-            hits = hits.take(np.lexsort((hits.x, hits.y, hits.level, -hits.score)))
-            xyxy, scores = scanner.rules.boxes(cascade, plan, hits), hits.score
-            if merge and len(scores):
-                xyxy, scores = scanner.rules.merge(cascade, scan, xyxy, scores)
-                if cascade.refiner is not None:
-                    xyxy = refined(upright, xyxy, cascade.refiner)
-            if rotation:
-                xyxy, inside = rotation.restore(xyxy)
-                xyxy, scores = xyxy[inside], scores[inside]
-            same = (np.full(len(scores), value) for value in (cascade.label, float(angle), view))
-            parts.append(Detections(xyxy, scores, *same))
-        return Detections.joined(parts)
+        if merge and self._second_stage:
+            found = self._second_stage.search(scanners, upright, sizes, threads)
+        else:
+            found = _scan_alone(scanners, upright, sizes, threads, merge)
+        if angle:
+            found = replace(found, angles=np.full(len(found), float(angle)))
+        if rotation:
+            xyxy, inside = rotation.restore(found.xyxy)
+            found = replace(found, xyxy=xyxy)[inside]
+        return found
+
+    def _suppressed(self, found: Detections, scan: Scan) -> Detections:
+        """Drop each detection that overlaps a better one of its label, or of its labels' group."""
+        stage = self._model.second_stage
+        if stage:
+            if len(scan.angles) == 1:  # The second stage has done it.
+                return found
+            group_of = dict(zip(stage.labels, stage.groups, strict=True))
+            groups = np.array([group_of[label] for label in found.labels.tolist()])
+            limits = stage.overlap, stage.containment
+        elif self._scanners(scan)[0].rules.suppresses:
+            groups, limits = found.labels, (_NMS_IOU, _NMS_CONTAINMENT)
+        else:
+            return found
+        kept = np.zeros(len(found), bool)
+        for group in set(groups.tolist()):
+            rows = np.flatnonzero(groups == group)
+            kept[rows[non_maximum_suppression(found.xyxy[rows], *limits)]] = True
+        return found[kept]
 
 
 def from_bytes(content: bytes) -> Detector:
@@ -289,14 +303,26 @@ def _scanners_for(model: Model, scan: Scan) -> list[Scanner]:
     return [Scanner(cascade, scan) for cascade in model.cascades]
 
 
-def _suppressed(found: Detections) -> Detections:
-    """Drop each detection that overlaps a better one of its label."""
-    kept = np.zeros(len(found), bool)
-    for label in set(found.labels.tolist()):
-        rows = np.flatnonzero(found.labels == label)
-        suppressors = non_maximum_suppression(found.xyxy[rows], _NMS_IOU, _NMS_CONTAINMENT)
-        kept[rows[suppressors]] = True
-    return found[kept]
+def _scan_alone(
+    scanners: Sequence[Scanner],
+    channels: Bytes,
+    sizes: tuple[float | None, float | None],
+    threads: int,
+    merge: bool,
+) -> Detections:
+    """What the cascades find without a second stage."""
+    plans = [scanner.plan((channels.shape[2], channels.shape[1]), *sizes) for scanner in scanners]
+    octaves = pixels.octaves_of(channels, max(plan.last_octave for plan in plans))
+    parts = []
+    for view, (scanner, plan) in enumerate(zip(scanners, plans, strict=True)):
+        cascade, (xyxy, scores) = scanner.cascade, scanner.windows(octaves, plan, threads)
+        if merge and len(scores):
+            xyxy, scores = scanner.rules.merge(cascade, scanner.scan, xyxy, scores)
+            if cascade.refiner is not None:
+                xyxy = refined(channels, xyxy, cascade.refiner)
+        same = (np.full(len(scores), value) for value in (cascade.label, 0.0, view))
+        parts.append(Detections(xyxy, scores, *same))
+    return Detections.joined(parts)
 
 
 def _check_sizes(min_size: float | None, max_size: float | None) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from boostlocal.core.arrays import Array, Bytes, Size
+from boostlocal.core.arrays import Array, Bytes, Floats, Size
 from boostlocal.detection.opencv_rules import OpenCVRules
 from boostlocal.detection.plugin_stages import PluginStages
 from boostlocal.detection.pyramid import Hits, Plan
@@ -52,6 +52,12 @@ class Scanner:
             return self.plugin_stages.finish(octaves, plan, self.fused.scan(octaves, plan, tiles))
 
         return Hits.joined(map_threads(run_job, self.jobs(plan, threads), threads))
+
+    def windows(self, octaves: Sequence[Bytes], plan: Plan, threads: int) -> tuple[Floats, Floats]:
+        """The object's box and the score of each window that passes, best first."""
+        hits = self.run(octaves, plan, threads)
+        hits = hits.take(np.lexsort((hits.x, hits.y, hits.level, -hits.score)))
+        return self.rules.boxes(self.cascade, plan, hits), hits.score
 
     def jobs(self, plan: Plan, threads: int = 1) -> list[Array]:
         """The plan's tiles, in runs of about equal work."""

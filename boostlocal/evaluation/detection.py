@@ -100,8 +100,11 @@ def evaluate(
             matches[name].append(Matches.of(_renamed(found, own, name), photo, name))
         windows = detector.detect(image, merge=False, n_threads=n_threads, **scan)
         window_scores.count += detector.count_windows((image.shape[1], image.shape[0]), **scan)
-        for name, own in measured.items():
-            window_scores.add(_renamed(windows, own, name), photo, name)
+        if detector.model.second_stage:  # Its cascades propose for all labels at once.
+            window_scores.add(windows, photo, list(measured))
+        else:
+            for name, own in measured.items():
+                window_scores.add(_renamed(windows, own, name), photo, [name])
     return _summed_up(dataset, matches, list(measured), window_scores, threshold)
 
 
@@ -140,16 +143,9 @@ def _merged(
     if asked:
         if len(own) > 1:
             own = list(_paired(detector, dataset, asked).values())
-        chosen = dataset.labels_named(asked)
-        dataset = replace(dataset, photos=tuple(_with_only(photo, chosen) for photo in dataset))
+        dataset = dataset.with_only(dataset.labels_named(asked))
     dataset = dataset.with_one_label(name)
     return dataset, {dataset.labels[0]: own}
-
-
-def _with_only(photo: Photo, labels: Sequence[str]) -> Photo:
-    rows = np.isin(photo.labels, labels)
-    columns = {name: getattr(photo, name)[rows] for name in ("xyxy", "labels", "ignored", "crowd")}
-    return replace(photo, **columns)
 
 
 def _renamed(found: Detections, labels: Sequence[str], name: str) -> Detections:
@@ -166,8 +162,8 @@ class _WindowScores:
     hits: list[Floats] = field(default_factory=list)
     false: list[Floats] = field(default_factory=list)
 
-    def add(self, windows: Detections, photo: Photo, label: str) -> None:
-        own = photo.labels == label
+    def add(self, windows: Detections, photo: Photo, labels: Sequence[str]) -> None:
+        own = np.isin(photo.labels, labels)
         pairs = overlapping_pairs(windows.xyxy, photo.xyxy[own], _BACKGROUND_IOU)
         hits = (pairs.overlap >= USUAL_IOU) & ~photo.ignored[own][pairs.second]
         best = np.full(own.sum(), -math.inf)

@@ -13,7 +13,7 @@ import safetensors.numpy
 from boostlocal.core.arrays import Array
 from boostlocal.io.atomic import PathLike
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Each format only adds optional fields, so one reader serves them all.
 MOST_BYTES = 256 << 20
 
 _KEY = "boostlocal"
@@ -106,9 +106,9 @@ def unseal(content: bytes, kind: str, body_type: type[Body]) -> tuple[Body, Unpa
         pools = safetensors.numpy.load(content)
     except (ValueError, KeyError, RecursionError, safetensors.SafetensorError) as error:
         raise ValueError(f"it is cut short or damaged ({error}); copy it again") from error
-    if header.format != FORMAT_VERSION:
+    if not 1 <= header.format <= FORMAT_VERSION:
         raise ValueError(
-            f"it has format {header.format} and this release reads {FORMAT_VERSION}; "
+            f"it has format {header.format} and this release reads up to {FORMAT_VERSION}; "
             "upgrade boostlocal"
         )
     if header.checksum != _checksum(header.kind, bytes(header.body), pools):

@@ -167,6 +167,15 @@ class Dataset:
 
         return replace(self, photos=tuple(replace(p, labels=respelled(p.labels)) for p in self))
 
+    def with_only(self, labels: Sequence[str]) -> "Dataset":
+        """The same photos, without the boxes of any other label."""
+
+        def kept(photo: Photo) -> Photo:
+            rows, names = np.isin(photo.labels, labels), ("xyxy", "labels", "ignored", "crowd")
+            return replace(photo, **{name: getattr(photo, name)[rows] for name in names})
+
+        return replace(self, photos=tuple(map(kept, self.photos)))
+
     def with_one_label(self, label: str) -> "Dataset":
         """The same photos and boxes, with every box called `label`."""
         if not (name := label.strip()):

@@ -9,6 +9,11 @@ import numpy as np
 from boostlocal.core.arrays import Array
 from boostlocal.io import container
 from boostlocal.io.container import ModelFileError, Packer, Slot, Unpacker
+from boostlocal.io.second_stage_records import (
+    SecondStageRecord,
+    pack_second_stage,
+    unpack_second_stage,
+)
 from boostlocal.io.weak_records import (
     PluginVersions,
     WeakReader,
@@ -17,7 +22,7 @@ from boostlocal.io.weak_records import (
     plugin_versions,
     validate_weaks,
 )
-from boostlocal.model import LONGEST_WINDOW_SIDE, Cascade, Model, Scan, Stage
+from boostlocal.model import LONGEST_WINDOW_SIDE, Cascade, ColourNeeds, Model, Scan, Stage
 
 MOST_CASCADES = 1000
 REFINER_GRID = 12
@@ -54,6 +59,8 @@ class ModelRecord(msgspec.Struct, forbid_unknown_fields=True):
     threshold: _Score | None
     training: dict[str, Any]
     cascades: Annotated[list[_CascadeRecord], msgspec.Meta(min_length=1, max_length=MOST_CASCADES)]
+    second_stage: SecondStageRecord | None = None
+    colour_needs: ColourNeeds = ColourNeeds()
 
 
 def encode(model: Model) -> bytes:
@@ -71,18 +78,24 @@ def decode(content: bytes, source: object = "the model") -> Model:
 
 def pack_model(model: Model, packer: Packer) -> ModelRecord:
     return ModelRecord(
-        plugin_versions(weak for cascade in model.cascades for weak in cascade.weaks),
+        plugin_versions(model.weaks, model.look_features),
         model.scan,
         float(model.threshold),
         dict(model.training),
         [_pack_cascade(cascade, packer) for cascade in model.cascades],
+        pack_second_stage(model.second_stage, packer) if model.second_stage else None,
+        model.colour_needs,
     )
 
 
 def unpack_model(record: ModelRecord, arrays: Unpacker) -> Model:
     reader = WeakReader(record.plugins, arrays)
     cascades = tuple(_unpack_cascade(cascade, reader, arrays) for cascade in record.cascades)
-    return Model(cascades, record.scan, _or_lowest(record.threshold), record.training)
+    stage = (
+        unpack_second_stage(record.second_stage, reader, arrays) if record.second_stage else None
+    )
+    threshold = _or_lowest(record.threshold)
+    return Model(cascades, record.scan, threshold, record.training, stage, record.colour_needs)
 
 
 def _pack_cascade(cascade: Cascade, packer: Packer) -> _CascadeRecord:

@@ -10,7 +10,7 @@ import numpy as np
 from boostlocal.core.arrays import Array, Size
 from boostlocal.core.blocks import check_comparisons
 from boostlocal.io.container import Packer, Slot, Unpacker
-from boostlocal.plugin import Feature, FeatureType, Learner, Mapping, Weak, find
+from boostlocal.plugin import Feature, FeatureType, Learner, Mapping, MultiOutputLearner, Weak, find
 from boostlocal.plugin.base import Plugin
 
 MOST_WEAKS = 100_000
@@ -34,26 +34,29 @@ class WeakRecord(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True)
     parts: list["WeakRecord"] = []
 
 
-def plugin_versions(weaks: Iterable[Weak]) -> PluginVersions:
-    """The plugins that these weak classifiers need."""
-    versions: PluginVersions = {}
+def plugin_versions(weaks: Iterable[Weak], features: Iterable[Feature] = ()) -> PluginVersions:
+    """The plugins that these weak classifiers, and any further features, need."""
+    plugins: list[Plugin | None] = []
     for weak in (part for whole in weaks for part in whole.walk()):
-        used = [plugin for f in weak.features for plugin in (f.type, f.mapping) if plugin]
-        for plugin in (weak.learner, *used):
-            versions.setdefault(plugin.kind, {})[plugin.name] = plugin.version
+        plugins += [weak.learner, *(p for f in weak.features for p in (f.type, f.mapping))]
+    plugins += [plugin for feature in features for plugin in (feature.type, feature.mapping)]
+    versions: PluginVersions = {}
+    for plugin in filter(None, plugins):
+        versions.setdefault(plugin.kind, {})[plugin.name] = plugin.version
     return versions
 
 
+def pack_feature(feature: Feature, packer: Packer) -> FeatureRecord:
+    return FeatureRecord(
+        feature.type.name,
+        packer.add(feature.parameters),
+        feature.mapping.name if feature.mapping else None,
+        None if feature.basis is None else packer.add(feature.basis),
+    )
+
+
 def pack_weak(weak: Weak, packer: Packer) -> WeakRecord:
-    features = [
-        FeatureRecord(
-            feature.type.name,
-            packer.add(feature.parameters),
-            feature.mapping.name if feature.mapping else None,
-            None if feature.basis is None else packer.add(feature.basis),
-        )
-        for feature in weak.features
-    ]
+    features = [pack_feature(feature, packer) for feature in weak.features]
     state = {name: packer.add(array) for name, array in sorted(weak.state.items())}
     parts = [pack_weak(part, packer) for part in weak.parts]
     return WeakRecord(weak.learner.name, features, state, parts)
@@ -82,12 +85,12 @@ class WeakReader:
             )
         return Weak(
             self._plugin(Learner, record.learner),
-            tuple(self._feature(feature) for feature in record.features),
+            tuple(self.feature(feature) for feature in record.features),
             {name: self._arrays.get(slot) for name, slot in record.state.items()},
             tuple(self.read(part, depth + 1) for part in record.parts),
         )
 
-    def _feature(self, record: FeatureRecord) -> Feature:
+    def feature(self, record: FeatureRecord) -> Feature:
         return Feature(
             self._plugin(FeatureType, record.type),
             self._arrays.get(record.parameters),
@@ -102,30 +105,36 @@ class WeakReader:
 
 
 def validate_weaks(weaks: Sequence[Weak], window: Size) -> None:
-    """Have each plugin check its part. Raises ValueError."""
+    """Have each plugin check its part of some weak classifiers. Raises ValueError."""
+    validate_features([feature for weak in weaks for feature in weak.all_features()], window)
+    for weak in (part for whole in weaks for part in whole.walk()):
+        with blaming(weak.learner):
+            if isinstance(weak.learner, MultiOutputLearner):
+                raise ValueError("it serves only in a second stage")
+            weak.learner.validate(weak)
+
+
+def validate_features(features: Sequence[Feature], window: Size) -> None:
     groups: dict[tuple[FeatureType, str, tuple[int, ...]], list[Array]] = {}
-    for feature in (feature for weak in weaks for feature in weak.all_features()):
+    for feature in features:
         row = feature.parameters
         groups.setdefault((feature.type, row.dtype.name, row.shape), []).append(row)
         _validate_mapping(feature)
     for (feature_type, dtype, shape), rows in groups.items():
-        with _blaming(feature_type):
+        with blaming(feature_type):
             if len(shape) != 1 or dtype not in ("int32", "float32"):
                 raise ValueError("parameters are one row of int32 or float32")
             feature_type.validate(np.array(rows), window)
             comparisons = feature_type.comparisons(np.array(rows))
             if comparisons is not None:
                 check_comparisons(comparisons, window)
-    for weak in (part for whole in weaks for part in whole.walk()):
-        with _blaming(weak.learner):
-            weak.learner.validate(weak)
 
 
 def _validate_mapping(feature: Feature) -> None:
     if feature.mapping is None:
         return
     plain = feature.type.response
-    with _blaming(feature.mapping):
+    with blaming(feature.mapping):
         signed = feature.mapping.needs_non_negative and not plain.non_negative
         if feature.basis is None or plain.kind != "vector" or signed:
             raise ValueError(f"it has no basis, or cannot map {feature.type}")
@@ -133,7 +142,7 @@ def _validate_mapping(feature: Feature) -> None:
 
 
 @contextmanager
-def _blaming(plugin: Plugin) -> Iterator[None]:
+def blaming(plugin: Plugin) -> Iterator[None]:
     try:
         yield
     except (ValueError, LookupError, TypeError) as error:

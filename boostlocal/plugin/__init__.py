@@ -24,6 +24,7 @@ from boostlocal.plugin.learners import (
     project,
 )
 from boostlocal.plugin.mappings import Mapping
+from boostlocal.plugin.multi_output import MultiOutputLearner, Objective, Predictor
 from boostlocal.plugin.native import NativeFeatureType
 from boostlocal.plugin.outlines import Contour, Outlining
 from boostlocal.plugin.parameters import check_regions, check_rows, random_regions
@@ -56,10 +57,13 @@ __all__ = [
     "Integral",
     "Learner",
     "Mapping",
+    "MultiOutputLearner",
     "NativeFeatureType",
+    "Objective",
     "Outlining",
     "Plane",
     "PluginError",
+    "Predictor",
     "Problem",
     "RectangleFeatureType",
     "Region",

@@ -6,8 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from boostlocal.core.arrays import Array, Bytes, Floats
+from boostlocal.core.pixels import NEUTRAL_CHROMA, SWAP_RED_AND_BLUE
 from boostlocal.detection.rotation import Rotation
 from boostlocal.model import Scan
+
+TO_GREY = np.diag([1.0, 0, 0])
+_WRONG_COLOUR_SHARE = 0.07  # Of grey samples, and again of those with red and blue swapped.
+_TILT_BETWEEN_TURNS = 20
+_MIDDLE = np.array([110, NEUTRAL_CHROMA, NEUTRAL_CHROMA])
 
 
 @dataclass(frozen=True)
@@ -22,12 +28,15 @@ class Augmentation:
         Scales every other change; 1 is usual.
     tilt
         The largest rotation, in degrees.
+    recolours
+        Whether some windows of a cascade are made grey, or have red and blue swapped.
     """
 
     scan: Scan
     strength: float
     tilt: float
     mirror: bool
+    recolours: bool = False
 
 
 def mirror(image: Bytes, xyxy: Floats, axis: int = -1) -> tuple[Bytes, Floats]:
@@ -87,19 +96,65 @@ def random_affines(
     return np.moveaxis(np.array(maps), 2, 0), rng.uniform(0.1, np.where(blurred, 0.8, 0.5))
 
 
+def random_tilts_and_flips(
+    count: int, augmentation: Augmentation, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """Small rotations (count, 2, 2), and mirrorings and quarter turns, which keep a box exact."""
+    turns = augmentation.tilt >= 180
+    limit = _TILT_BETWEEN_TURNS if turns else augmentation.tilt
+    tilts = _rotations(np.radians(rng.uniform(-limit, limit, (2, count)).mean(axis=0)))
+    flips = np.rint(_rotations(np.pi / 2 * rng.integers(4 if turns else 1, size=count)))
+    if augmentation.mirror:
+        flips[:, :, 0] *= rng.choice([-1, 1], (count, 1))
+    return tilts, flips
+
+
+def _rotations(angles: Floats) -> Floats:
+    cos, sin = np.cos(angles), np.sin(angles)
+    return np.moveaxis(np.array([[cos, -sin], [sin, cos]]), 2, 0)
+
+
+def recoloured(crops: Bytes, strength: float, rng: np.random.Generator) -> Bytes:
+    """Change each crop's contrast, brightness, saturation and tint."""
+    count, channels = crops.shape[:2]
+    contrast, saturation = np.exp(rng.normal(0, 0.2 * strength, (2, count)))
+    gains = np.column_stack([contrast, contrast * saturation, contrast * saturation])
+    shifts = rng.normal(0, np.multiply(strength, (18, 3, 3)), (count, 3))
+    wrong = wrong_colours(count, rng) if channels == 3 else np.eye(3)
+    return mix_colours(crops, wrong * gains[:, None], np.matmul(wrong, shifts[..., None]))
+
+
+def wrong_colours(count: int, rng: np.random.Generator) -> Floats:
+    """Matrices for `mix_colours`. A few give grey, and a few what BGR looks like if read as RGB."""
+    shares = [1 - 2 * _WRONG_COLOUR_SHARE, _WRONG_COLOUR_SHARE, _WRONG_COLOUR_SHARE]
+    return np.array([np.eye(3), TO_GREY, SWAP_RED_AND_BLUE])[rng.choice(3, count, p=shares)]
+
+
+def mix_colours(crops: Bytes, matrices: Floats, shifts: Floats | float = 0.0) -> Bytes:
+    """Multiply each crop's channels by its 3 x 3 matrix, about a middle grey, and shift them."""
+    count, channels = crops.shape[:2]
+    offsets = (_MIDDLE[:, None] + 0.5 + shifts - matrices @ _MIDDLE[:, None])[:, :channels]
+    values = crops.reshape(count, channels, -1).astype(np.float32)
+    values = matrices[:, :channels, :channels].astype(np.float32) @ values
+    values += offsets.astype(np.float32)
+    return values.clip(0, 255, out=values).astype(np.uint8).reshape(crops.shape)
+
+
 def distorted(
     crops: Bytes, augmentation: Augmentation, clutter: Bytes, rng: np.random.Generator
 ) -> Bytes:
     """Hide parts, change the light, add noise, and cut some crops off as an image's edge does."""
     strength = augmentation.strength
     if strength:
-        _occlude(crops, clutter, rng.random(len(crops)) < 0.2 * strength, rng)
+        occlude(crops, clutter, rng.random(len(crops)) < 0.2 * strength, rng)
         crops[:, 0] = _relit(crops[:, 0], strength, rng)
         _cut_off(crops, augmentation.scan.overhang, rng.random(len(crops)) < 0.05 * strength, rng)
+    if augmentation.recolours:
+        crops = mix_colours(crops, wrong_colours(len(crops), rng))
     return crops
 
 
-def _occlude(crops: Bytes, clutter: Bytes, chosen: Array, rng: np.random.Generator) -> None:
+def occlude(crops: Bytes, clutter: Bytes, chosen: Array, rng: np.random.Generator) -> None:
     """Cover up to a quarter of each chosen crop with a rectangle of clutter."""
     count = int(chosen.sum())
     area, shape = rng.uniform(0.05, 0.25, count), np.exp(rng.uniform(-1.8, 1.8, count))

@@ -125,6 +125,10 @@ class CascadeTrainer:
             for stage, extra, least in zip(state.stages, slack, lowest, strict=True)
         ]
 
+    def held_out_outputs(self, stages: Sequence[Stage]) -> Array:
+        """The outputs (stages, windows) on the held-out positives."""
+        return np.array(list(_outputs_of(stages, self._held_out)))
+
     @cached_property
     def _clutter(self) -> Bytes:
         return self._first_negatives(_CLUTTER_WINDOWS).negatives

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from importlib.metadata import version
 from pathlib import Path
 
 import msgspec
@@ -15,6 +16,7 @@ from boostlocal.training.cascade import TrainingState
 from boostlocal.training.settings import Settings
 
 _KIND = "checkpoint"
+_VERSION = version("boostlocal")
 _MOST_BYTES = 16 << 30
 
 
@@ -23,18 +25,23 @@ class _StateRecord(msgspec.Struct):
     phase_start: int
     rate: float
     draws: int
-    empty_phases: int = msgspec.field(name="dry_phases")
+    empty_phases: int
+
+
+class _Version(msgspec.Struct):
+    version: str = "0.1.0"
 
 
 class _Record(msgspec.Struct):
+    version: str
     data: str
     settings: dict[str, object]
     model: ModelRecord  # The finished cascades, then the one in training.
-    state: _StateRecord = msgspec.field(name="growth")
+    state: _StateRecord
 
 
 class Checkpoint:
-    """The file of one run. A file from other data or settings is refused, and left alone."""
+    """The file of one run. A file from other data, settings or code is refused, and left alone."""
 
     def __init__(
         self,
@@ -54,6 +61,7 @@ class Checkpoint:
         packer = Packer()
         counters = state.phase_start, float(state.rate), state.draws, state.empty_phases
         record = _Record(
+            _VERSION,
             self._data,
             self._settings,
             pack_model(Model(tuple(cascades)), packer),
@@ -67,6 +75,9 @@ class Checkpoint:
             return [], None
         try:
             content = container.read_bounded(self.path, _MOST_BYTES)
+            made_by = container.unseal(content, _KIND, _Version)[0].version
+            if made_by != _VERSION:
+                raise ValueError(f"it is from boostlocal {made_by}, and this is {_VERSION}")
             record, arrays = container.unseal(content, _KIND, _Record)
             changed = [name for name, v in self._settings.items() if record.settings.get(name) != v]
             if record.data != self._data or changed:

@@ -16,7 +16,7 @@ from boostlocal.detection.scanner import Scanner
 from boostlocal.detection.window_batches import cut_patches
 from boostlocal.io.photos import Photo
 from boostlocal.parallel.workers import Workers
-from boostlocal.training.augment import augment_background
+from boostlocal.training.augment import augment_background, mix_colours, wrong_colours
 from boostlocal.training.image_cache import ImageCache
 
 # Work is counted in windows of the fused scan, never in seconds, so that one seed gives one model.
@@ -55,6 +55,8 @@ class _Request(NamedTuple):
 
     scanner: Scanner
     images: ImageCache
+    labels: Sequence[str]
+    recolours: bool
     halo: int
     quota: int
     hardest_first: bool
@@ -74,7 +76,7 @@ class Miner:
     """Draws from an endless, seeded series of backgrounds.
 
     The first pass shows each photo as it is. Later passes augment it, since a cascade soon
-    rejects all that it has seen.
+    rejects all that it has seen. Objects with one of the `labels` are no background.
     """
 
     photos: Sequence[Photo]
@@ -82,6 +84,8 @@ class Miner:
     halo: int
     workers: Workers
     seed: tuple[int, ...]
+    labels: Sequence[str]
+    recolours: bool
 
     @property
     def most_oversampling(self) -> float:
@@ -100,7 +104,9 @@ class Miner:
     ) -> MinedNegatives:
         """Keep the hardest `wanted` of `oversampling` times as many, if work and time allow."""
         quota = max(wanted // int(np.clip(2 * len(self.photos), 64, 512)), 8)
-        request = _Request(scanner, self.images, self.halo, quota, hardest_first=oversampling > 1)
+        request = _Request(
+            scanner, self.images, self.labels, self.recolours, self.halo, quota, oversampling > 1
+        )
         parts: list[MinedNegatives] = []
         draws, size = 0, 1
         while True:
@@ -127,11 +133,11 @@ def _mine_all(request: _Request, draws: list[_Draw]) -> MinedNegatives:
 
 
 def _mine_one(request: _Request, draw: _Draw) -> MinedNegatives:
-    scanner, images, halo, quota, hardest_first, cutoff = request
+    scanner, images, labels, recolours, halo, quota, hardest_first, cutoff = request
     rng, cascade, photo = np.random.default_rng(draw.seed), scanner.cascade, draw.photo
     size = (cascade.window[0] + 2 * halo, cascade.window[1] + 2 * halo)
     channels, factor = images.read(photo)
-    own = (photo.labels == cascade.label) | photo.ignored
+    own = np.isin(photo.labels, labels) | photo.ignored
     objects, ignored = photo.xyxy[own] * factor, photo.ignored[own]
     if photo.is_crop:  # Side by side, the ends of two objects can look like one.
         beside = objects + (channels.shape[2], 0) * 2
@@ -142,6 +148,8 @@ def _mine_one(request: _Request, draw: _Draw) -> MinedNegatives:
         )
     if draw.augmented:
         channels, objects = augment_background(channels, objects, rng)
+    if recolours and not np.array_equal(matrix := wrong_colours(1, rng), [np.eye(3)]):
+        channels = mix_colours(channels[None], matrix)[0]
 
     # Sizes below the model's own give more negatives, but enlarged ones are unnaturally smooth.
     unit = min(cascade.box[2:])

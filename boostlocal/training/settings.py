@@ -7,7 +7,8 @@ from msgspec import Meta
 
 from boostlocal.boosting import Method
 from boostlocal.boosting.methods import checked_settings
-from boostlocal.model import LONGEST_WINDOW_SIDE
+from boostlocal.model import LONGEST_WINDOW_SIDE, MOST_LOOKS
+from boostlocal.plugin import FeatureType, Learner, MultiOutputLearner, registry
 from boostlocal.training.presets import PRESETS
 
 _Side = Annotated[int, Meta(ge=4, le=LONGEST_WINDOW_SIDE)]
@@ -22,6 +23,10 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     mapping: str | None = None
     booster: str = "real"
     criterion: str = "z"
+
+    looks: Annotated[int, Meta(ge=0, le=MOST_LOOKS)] = 0
+    look_features: tuple[str, ...] = ("channels", "filters")
+    look_learner: str = "network"
 
     window: tuple[_Side, _Side] | None = None
     margin: Annotated[float, Meta(ge=-0.25, le=1)] | None = None
@@ -50,15 +55,39 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     seed: Annotated[int, Meta(ge=0)] = 0
 
     @classmethod
-    def chosen(cls, preset: str, given: dict[str, Any]) -> "Settings":
+    def chosen(cls, preset: str, given: dict[str, Any], has_crops: bool = False) -> "Settings":
         """A preset with the caller's settings on top, checked. None leaves a setting as it is."""
         if preset not in PRESETS:
             raise ValueError(f"the preset {preset!r} is not one of: {', '.join(PRESETS)}")
         if unknown := sorted(set(given) - set(cls.__struct_fields__)):
             known = ", ".join(cls.__struct_fields__)
             raise TypeError(f"train has no setting {unknown[0]!r}; it has: {known}")
-        values = PRESETS[preset] | {name: v for name, v in given.items() if v is not None}
-        return checked_settings(values, cls, "setting")[1]
+        given = {name: value for name, value in given.items() if value is not None}
+        alone: Settings = checked_settings(PRESETS[preset].one_stage | given, cls, "setting")[1]
+        if alone.looks and (has_crops or alone.refine is False):
+            raise ValueError(
+                "a second stage corrects boxes, and learns from whole photos; "
+                "leave `looks` out with crops, and with refine=False"
+            )
+        # An outline comes from the contours that one long cascade has matched.
+        outlines = any(kind.quota for kind in alone.method().feature_types)
+        if not given.get("looks", not (has_crops or outlines or alone.refine is False)):
+            return alone
+        both: Settings = checked_settings(PRESETS[preset].two_stages | given, cls, "setting")[1]
+        both.look_plugins()
+        return both
+
+    def look_plugins(self) -> tuple[list[FeatureType], MultiOutputLearner]:
+        """The feature types and the learner of the second stage."""
+        learner = registry.find(Learner, self.look_learner)
+        if not isinstance(learner, MultiOutputLearner):
+            able = [
+                one.name for one in registry.every(Learner) if isinstance(one, MultiOutputLearner)
+            ]
+            raise ValueError(f"{learner} has one output; for looks, use: {', '.join(able)}")
+        if not self.look_features:
+            raise ValueError("name at least one of look_features; `boostlocal plugins` lists them")
+        return [registry.find(FeatureType, name) for name in self.look_features], learner
 
     def method(self) -> Method:
         return Method.named(

@@ -1,10 +1,8 @@
-"""Shares a time budget out among the cascades of a run."""
+"""Shares a time budget out among the parts of a run."""
 
 import math
 from collections.abc import Callable
 from time import monotonic
-
-_SHARE_FOR_BOOSTING = 0.85  # The rest is for calibration.
 
 
 class TimeBudget:
@@ -13,11 +11,14 @@ class TimeBudget:
             raise ValueError(f"time_budget must be a positive number of seconds, got {budget}")
         self._end = monotonic() + (math.inf if budget is None else budget)
 
-    def share(self, cascades_left: int) -> Callable[[], bool]:
-        """Start one cascade's time, and give a function that tells when it has run out."""
+    def share(self, share: float) -> Callable[[], bool]:
+        """Start on a share of the time left, and give a function that tells when it has run out."""
         now = monotonic()
-        deadline = now + _SHARE_FOR_BOOSTING * (self._end - now) / cascades_left
+        deadline = now + share * (self._end - now)
         return lambda: monotonic() > deadline
+
+    def seconds_left(self) -> float:
+        return self._end - monotonic()
 
     def is_over(self) -> bool:
         return monotonic() > self._end

@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from boostlocal.detection.detector import Detector
 from boostlocal.io.atomic import PathLike, check_writable
 from boostlocal.io.dataset import Dataset, as_backgrounds, as_dataset
@@ -12,9 +14,11 @@ from boostlocal.io.images import ImageLike
 from boostlocal.io.photos import DEFAULT_LABEL, DatasetError
 from boostlocal.parallel.threads import thread_count
 from boostlocal.parallel.workers import Workers
+from boostlocal.training import held_out
 from boostlocal.training.checkpoints import Checkpoint
 from boostlocal.training.plan import plan_for
 from boostlocal.training.presets import DEFAULT_PRESET
+from boostlocal.training.progress import Progress
 from boostlocal.training.settings import Settings
 from boostlocal.training.time_budget import TimeBudget
 from boostlocal.training.trainer import Trainer
@@ -24,6 +28,7 @@ def train(
     data: Dataset | PathLike | Iterable[ImageLike],
     *,
     label: str | Sequence[str] | None = None,
+    one_label: str | None = None,
     negatives: PathLike | Iterable[ImageLike] | None = None,
     corrections: Dataset | PathLike | None = None,
     images: PathLike | None = None,
@@ -45,6 +50,9 @@ def train(
         comes in splits, only the training split is used.
     label
         The label or labels to detect; by default all. For crops, their name.
+    one_label
+        Give this name to every box, so that the model only finds objects. With `label`, the
+        chosen labels are merged and the others are background.
     negatives
         Images without the object: folders, files, lists of files, or arrays. Crops need them.
     corrections
@@ -64,15 +72,15 @@ def train(
     n_threads, scheduler
         Threads to use, and the address of a Dask scheduler for mining. Neither changes the model.
     progress
-        Show what was chosen, and a progress bar, on standard error.
+        Show what was chosen, a progress bar and the held-out figures, on standard error.
     **settings
         `features`, `seed` and the rest of docs/training.md.
     """
     budget = TimeBudget(time_budget)
     if output is not None:
         check_writable(output)
-    chosen, threads = Settings.chosen(preset, settings), thread_count(n_threads)
-    method = chosen.method()
+    threads = thread_count(n_threads)
+    Settings.chosen(preset, settings)  # Refuses bad settings before any data is read.
     asked = [label] if isinstance(label, str) else list(dict.fromkeys(label or ()))
     dataset = as_dataset(data, "train", images)
     if len(asked) == 1 and dataset.labels == (DEFAULT_LABEL,):
@@ -81,6 +89,9 @@ def train(
     if corrections is not None:
         dataset += _corrections(corrections, images, labels)
         labels = dataset.labels_named(asked)
+    if one_label is not None:
+        dataset = dataset.with_only(labels).with_one_label(one_label)
+        labels = dataset.labels
     if negatives is not None:
         # A labelled photo keeps its labels, but a negative in the folder of crops is no crop.
         crops, labelled = (
@@ -90,15 +101,23 @@ def train(
         backgrounds = as_backgrounds(negatives, images)
         dataset = backgrounds + crops.without(backgrounds) + labelled
     dataset.require_images()
-    plan = plan_for(dataset, labels, chosen, method)
+    chosen = Settings.chosen(preset, settings, any(photo.is_crop for photo in dataset))
+    method = chosen.method()
     saved = None if checkpoint is None else Checkpoint(checkpoint, dataset, labels, chosen)
-    with Workers(threads, scheduler) as workers:
-        model = Trainer(plan, chosen, method, workers, threads, budget, saved, progress).train()
+    # Our own threads share the work out. BLAS's would compete with them, and could change a sum.
+    with threadpool_limits(1, "blas"), Workers(threads, scheduler) as workers:
+        plan = plan_for(dataset, labels, chosen, method, threads)
+        with Progress(progress) as shown:
+            trainer = Trainer(plan, chosen, method, workers, threads, budget, saved, shown)
+            model, outcome = trainer.train()
+    if outcome.figures:
+        shown.say(held_out.table(outcome))
     detector = Detector(model)
     if output is not None:
         detector.save(output)
     if checkpoint is not None:
         Path(checkpoint).unlink(missing_ok=True)
+    held_out.warn_if_poor(outcome, plan)
     return detector
 
 

@@ -3,15 +3,16 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from boostlocal.core.arrays import Floats, Size
-from boostlocal.io.photos import Photo
+from boostlocal.io.photos import DEFAULT_LABEL, Photo
 from boostlocal.model import LONGEST_WINDOW_SIDE, Cascade, Stage
 from boostlocal.training.settings import Settings
 
-_BOX_AREA = 800
+_BOX_AREA, _PROPOSING_BOX_AREA = 800, 324
 _SHORTEST_SIDE = 12
 _PHOTO_MARGIN = 0.125
 _ONE_VIEW_SPREAD = 0.4  # In log aspect ratio. A box this far off still overlaps by two thirds.
@@ -21,16 +22,20 @@ _FEWEST_FOR_A_VIEW = 30
 
 @dataclass(frozen=True)
 class View:
-    """The boxes of one label within a range of log aspect ratios, and their cascade's geometry."""
+    """The boxes of some labels within a range of log aspect ratios, and their cascade's shape."""
 
-    label: str
+    labels: tuple[str, ...]
     aspects: tuple[float, float]
     window: Size
     box: tuple[float, float, float, float]
     min_size: float
 
+    @property
+    def label(self) -> str:
+        return self.labels[0] if len(self.labels) == 1 else DEFAULT_LABEL
+
     def boxes_in(self, photo: Photo) -> Floats:
-        xyxy = photo.boxes_of(self.label)
+        xyxy = boxes_of(photo, self.labels)
         aspects = _log_aspects(xyxy[:, 2:] - xyxy[:, :2])
         return xyxy[(aspects >= self.aspects[0]) & (aspects < self.aspects[1])]
 
@@ -38,18 +43,24 @@ class View:
         return Cascade(self.label, self.window, self.box, tuple(stages), self.min_size)
 
 
-def views_of(photos: Sequence[Photo], label: str, settings: Settings, least: Size) -> list[View]:
-    """Split a label's boxes by aspect ratio (thesis 6.4.2). `least` bounds the window."""
-    xyxy = np.concatenate([photo.boxes_of(label) for photo in photos])
+def boxes_of(photo: Photo, labels: Sequence[str]) -> Floats:
+    return photo.xyxy[np.isin(photo.labels, labels) & ~photo.ignored]
+
+
+def views_of(
+    photos: Sequence[Photo], labels: tuple[str, ...], settings: Settings, least: Size
+) -> list[View]:
+    """Split the labels' boxes by aspect ratio (thesis 6.4.2). `least` bounds the window."""
+    xyxy = np.concatenate([boxes_of(photo, labels) for photo in photos])
     sides = xyxy[:, 2:] - xyxy[:, :2]
     aspects = _log_aspects(sides)
-    crops = all(photo.is_crop for photo in photos if len(photo.boxes_of(label)))
+    crops = all(photo.is_crop for photo in photos if len(boxes_of(photo, labels)))
     limits = [-math.inf, *_cuts(aspects, settings.views), math.inf]
     return [
         _view(
-            label, (low, high), sides[(aspects >= low) & (aspects < high)], crops, settings, least
+            labels, (low, high), sides[(aspects >= low) & (aspects < high)], crops, settings, least
         )
-        for low, high in zip(limits, limits[1:], strict=False)  # noqa: RUF007
+        for low, high in pairwise(limits)
     ]
 
 
@@ -77,7 +88,7 @@ def _cuts(aspects: Floats, asked: int | None) -> list[float]:
 
 
 def _view(
-    label: str,
+    labels: tuple[str, ...],
     aspects: tuple[float, float],
     sides: Floats,
     crops: bool,
@@ -85,12 +96,15 @@ def _view(
     least: Size,
 ) -> View:
     shape = np.exp(np.median(_log_aspects(sides)) * np.array([0.5, -0.5]))  # Of area 1.
+    if settings.looks and settings.tilt == 180:  # Turned every way, objects are as wide as high.
+        shape = np.ones(2)
     sizes = np.sqrt(sides.prod(axis=1)) * shape.min()
     margin = (0.0 if crops else _PHOTO_MARGIN) if settings.margin is None else settings.margin
     window = settings.window
     if window is None:
         # More pixels than the small objects have would only slow the scan.
-        shorter = min(math.sqrt(_BOX_AREA) * shape.min(), 0.9 * np.quantile(sizes, 0.1))
+        area = _PROPOSING_BOX_AREA if settings.looks else _BOX_AREA
+        shorter = min(math.sqrt(area) * shape.min(), 0.9 * np.quantile(sizes, 0.1))
         outer = max(shorter, _SHORTEST_SIDE) / shape.min() * shape * (1 + 2 * margin)
         outer *= min(max(1.0, *(least / outer)), LONGEST_WINDOW_SIDE / outer.max())
         width, height = np.maximum(2 * np.ceil(outer / 2 - 0.25), least).astype(int).tolist()
@@ -98,6 +112,6 @@ def _view(
     box = shape * (window / shape).min() / (1 + 2 * margin)
     box = np.maximum(box, np.array(window) / 8)
     x, y = ((window - box) / 2).tolist()
-    usual = box.min() if crops else 0.8 * np.quantile(sizes, 0.02)
+    usual = box.min() if crops else (0.7 if settings.looks else 0.8) * np.quantile(sizes, 0.02)
     min_size = settings.min_size or max(float(usual), box.min() / 2)
-    return View(label, aspects, window, (x, y, *box.tolist()), min_size)
+    return View(labels, aspects, window, (x, y, *box.tolist()), min_size)

@@ -56,6 +56,28 @@ static void run(const bl_kernels *kernels)
     mix(scores, 4 * (size_t)hits);
 }
 
+static void run_descriptors(const bl_kernels *kernels)
+{
+    static uint8_t in[3][BL_LONGEST_SIDE * BL_LONGEST_SIDE];
+    static int16_t weights[24 * BL_FILTERS];
+    static float out[(BL_POOLS * BL_POOLS + 1) * 2 * BL_FILTERS];
+    int32_t products[8];
+    for (size_t i = 0; i < sizeof in; i++)
+        in[i % 3][i / 3] = (uint8_t)next();
+    for (int i = 0; i < 24 * BL_FILTERS; i++)
+        weights[i] = (int16_t)((int)(next() % 41) - 20);
+    const int colour = next() % 2;
+    bl_patch patch = {{in[0], colour ? in[1] : NULL, colour ? in[2] : NULL}, BL_LONGEST_SIDE};
+    patch.width = 8 + next() % 8 * 8;
+    patch.height = 8 + next() % 8 * 8;
+    kernels->channel_features(&patch, out);
+    mix(out, BL_CHANNELS * BL_CELLS * BL_CELLS * sizeof(float));
+    kernels->filter_features(&patch, weights, out);
+    mix(out, sizeof out);
+    kernels->dot_products(weights + 1, weights + 7, weights + 100, 1 + next() % 150, products);
+    mix(products, sizeof products);
+}
+
 static float signed_unit(void) { return (float)((int)next() % 2001 - 1000) / 1000; }
 
 static int32_t offset_of(const bl_tables *tables, int table, int x, int y)
@@ -127,6 +149,7 @@ int main(void)
         digest = 0;
         for (int repeat = 0; repeat < 60; repeat++) {
             run(sets[set]);
+            run_descriptors(sets[set]);
             run_integral(sets[set]->integral, (unsigned)repeat);
         }
         printf("%s %08x\n", sets[set]->name, digest);

@@ -6,6 +6,7 @@
                       add_and_prune, live_lanes and read_scores
    SHUFFLE_SPAN       optional: how far one byte shuffle reaches, for resizing with mix_pairs
    KERNELS, NAME      the table to define, and its name. It links to INTEGRAL_KERNELS. */
+#include "generic_descriptors.h"
 #include "generic_pixels.h"
 #include "generic_resample.h"
 #include "generic_scan.h"
@@ -15,4 +16,5 @@ extern const struct bl_integral_kernels INTEGRAL_KERNELS;
 const bl_kernels KERNELS = {
     NAME, &INTEGRAL_KERNELS,
     to_grey, to_chroma, halve, resample, average, distance, compare, locate, scan,
+    channel_features, filter_features, dot_products,
 };

@@ -68,6 +68,16 @@ typedef struct {
     ptrdiff_t length;
 } bl_cascade;
 
+/* A descriptor's region has at most this side. Channel features are means in BL_CELLS cells each
+   way, and filter responses are pooled in BL_POOLS cells each way. */
+enum { BL_LONGEST_SIDE = 64, BL_CHANNELS = 12, BL_CELLS = 8, BL_FILTERS = 32, BL_POOLS = 4 };
+
+/* A region's top left pixel in the grey and the two chroma planes, which are NULL in grey. */
+typedef struct {
+    const uint8_t *planes[3];
+    ptrdiff_t stride, width, height;
+} bl_patch;
+
 typedef struct {
     const char *name;
     const struct bl_integral_kernels *integral; /* See integral.h. */
@@ -85,6 +95,12 @@ typedef struct {
     /* Reads whole vectors, so past count. Returns how many lanes pass every threshold. */
     ptrdiff_t (*scan)(const uint8_t *planes, const bl_cascade *cascade, ptrdiff_t count,
                       int32_t *hit_lanes, int32_t *hit_scores);
+    void (*channel_features)(const bl_patch *patch, float *out);
+    /* Weights are BL_FILTERS for each tap: 4 x 4 grey pixels, then 2 x 2 of each chroma. */
+    void (*filter_features)(const bl_patch *patch, const int16_t *weights, float *out);
+    /* The eight products of two vectors with four rows of weights. They must fit in 32 bits. */
+    void (*dot_products)(const int16_t *first, const int16_t *second, const int16_t *weights,
+                         ptrdiff_t size, int32_t *out);
 } bl_kernels;
 
 /* Fills found with the sets that this CPU can run, slowest first, and returns their number. */

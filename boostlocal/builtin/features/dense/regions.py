@@ -1,0 +1,59 @@
+"""What both dense descriptors share: a region, in grey or in colour, and the call to a kernel."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from boostlocal.builtin.features.dense import _dense
+from boostlocal.plugin import (
+    GREY,
+    Array,
+    BlockMeans,
+    Channel,
+    Context,
+    FeatureType,
+    Plane,
+    Size,
+    Windows,
+    check_regions,
+    check_rows,
+    random_regions,
+)
+
+COLOUR_PLANES = (GREY, BlockMeans(Channel.BLUE_CHROMA), BlockMeans(Channel.RED_CHROMA))
+_SIDE_UNIT, _LONGEST_SIDE = 8, 64
+
+
+class DenseDescriptor(FeatureType):
+    """A row holds x, y, width, height, whether colour is read, and `weight_count` weights."""
+
+    smallest_window = (_SIDE_UNIT, _SIDE_UNIT)
+    candidates = 4
+    weight_count = 0
+
+    def propose(self, context: Context, count: int) -> Array:
+        regions = random_regions(context, count, self.smallest_window, _SIDE_UNIT)
+        regions[:, 2:] = np.minimum(regions[:, 2:], _LONGEST_SIDE)
+        return np.column_stack([regions, np.full(count, context.colour, np.int32)])
+
+    def planes(self, parameters: Array) -> Sequence[Plane]:
+        return COLOUR_PLANES if parameters[4] else COLOUR_PLANES[:1]
+
+    def validate(self, parameters: Array, window: Size) -> None:
+        check_rows(parameters, 5 + self.weight_count)
+        check_regions(parameters, window, self.smallest_window)
+        sides = parameters[:, 2:4]
+        if (sides % _SIDE_UNIT).any() or (sides > _LONGEST_SIDE).any():
+            raise ValueError(f"sides are multiples of {_SIDE_UNIT}, up to {_LONGEST_SIDE}")
+        if not np.array_equal(parameters[:, 5:], parameters[:, 5:].astype(np.int16)):
+            raise ValueError("a weight does not fit in 16 bits")
+
+    def respond(self, parameters: Array, windows: Windows) -> Array:
+        responses = np.empty((len(parameters), len(windows), self.response.size), np.float32)
+        for row, out in zip(parameters, responses, strict=True):
+            x, y, width, height = row[:4].tolist()
+            planes = [windows.plane(plane) for plane in self.planes(row)]
+            corners = windows.origins(planes[0]) + (y * planes[0].shape[2] + x)
+            weights = row[5:].astype(np.int16) if self.weight_count else None
+            _dense.describe(planes, corners, width, height, weights, out)
+        return responses

@@ -1,0 +1,3 @@
+from boostlocal.core.arrays import Array, Bytes
+
+def quantise(values: Array, low: float, factor: float, out: Bytes, first: int) -> None: ...

@@ -1,0 +1,183 @@
+"""Turns the windows that a cascade proposes into labelled detections."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from boostlocal.core import pixels
+from boostlocal.core.arrays import Array, Bytes, Floats
+from boostlocal.core.boxes import non_maximum_suppression, sides
+from boostlocal.detection.detections import Detections
+from boostlocal.detection.looks import LookRunner, last_octave
+from boostlocal.detection.scanner import Scanner
+from boostlocal.model import BOX_OUTPUTS, SecondStage
+
+_PROPOSAL_IOU = 0.5
+_SIZE_SLACK = 2.5  # How far a proposal's size may be from its object's.
+_SAME_BOX_IOU = 0.65  # Boxes this alike are merged, so the next look sees each object about once.
+_SECOND_LABEL_SHARE = 0.3
+_LARGEST_LOG_ODDS = 30.0
+# With this chance of being right, a detection scores 1. F1 is highest at half of its own value.
+_OPERATING_CHANCE = 0.42
+
+
+class Candidates(NamedTuple):
+    """Boxes that may hold an object.
+
+    Attributes
+    ----------
+    evidence : shape (N, 1 + looks so far)
+        The cascade's score, then each look's log-odds.
+    views
+        Which cascade proposed each.
+    label_logits : shape (N, labels or 0)
+        From the latest look.
+    """
+
+    xyxy: Floats
+    evidence: Floats
+    views: Array
+    label_logits: Floats
+
+    def take(self, rows: Array) -> "Candidates":
+        return Candidates(*(column[rows] for column in self))
+
+
+def propose(
+    scanners: Sequence[Scanner],
+    channels: Bytes,
+    sizes: Sequence[tuple[float | None, float | None]],
+    threads: int = 1,
+) -> tuple[list[Bytes], Candidates]:
+    """The image's octaves, and the locally best windows of each cascade in its range of sizes."""
+    image = channels.shape[2], channels.shape[1]
+    plans = [scanner.plan(image, *own) for scanner, own in zip(scanners, sizes, strict=True)]
+    # Looks cut from the same octaves, whatever range of sizes is scanned.
+    needed = last_octave(channels)
+    octaves = pixels.octaves_of(channels, max(needed, *(plan.last_octave for plan in plans)))
+    parts = []
+    for view, (scanner, plan) in enumerate(zip(scanners, plans, strict=True)):
+        xyxy, scores = scanner.windows(octaves, plan, threads)
+        rows = np.flatnonzero(non_maximum_suppression(xyxy, _PROPOSAL_IOU) == np.arange(len(xyxy)))
+        evidence = (scores[rows, None] - scanner.cascade.floor) * scanner.cascade.weight
+        parts.append((xyxy[rows], evidence, np.full(len(rows), view), np.empty((len(rows), 0))))
+    return octaves[: needed + 1], Candidates(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+class SecondStageRunner:
+    """A second stage made ready to run. It is safe to share between threads."""
+
+    def __init__(self, stage: SecondStage) -> None:
+        self.stage = stage
+        self._looks = [LookRunner(look) for look in stage.looks]
+        self._labels, self._groups = np.array(stage.labels), np.array(stage.groups)
+
+    def search(
+        self,
+        scanners: Sequence[Scanner],
+        channels: Bytes,
+        sizes: tuple[float | None, float | None],
+        threads: int,
+    ) -> Detections:
+        """Both stages on one image. `sizes` bound the shorter side of the corrected boxes."""
+        scanned = [_sizes_to_scan(scanner, *sizes) for scanner in scanners]
+        octaves, candidates = propose(scanners, channels, scanned, threads)
+        found = self.decide(self.examine(octaves, candidates, threads=threads))
+        if sizes == (None, None):
+            return found
+        shorter = sides(found.xyxy).min(axis=1)
+        return found[(shorter >= (sizes[0] or 0)) & (shorter <= (sizes[1] or math.inf))]
+
+    def examine(
+        self, octaves: Sequence[Bytes], found: Candidates, factor: float = 1.0, threads: int = 1
+    ) -> Candidates:
+        """Take the candidates through every look. Each moves them, and rejects the unlikely."""
+        for runner in self._looks:
+            if not len(found.xyxy):
+                return Candidates(
+                    found.xyxy,
+                    np.empty((0, len(self.stage.weights))),
+                    found.views,
+                    np.empty((0, self._looks[-1].look.output_count - BOX_OUTPUTS)),
+                )
+            xyxy, outputs = runner.run(octaves, found.xyxy, factor, threads)
+            log_odds = outputs[:, 0]
+            evidence = np.column_stack([found.evidence, log_odds])
+            found = Candidates(xyxy, evidence, found.views, outputs[:, BOX_OUTPUTS:])
+            order = (-log_odds).argsort(kind="stable")
+            found = found.take(order[: np.count_nonzero(log_odds >= runner.look.threshold)])
+            if runner is not self._looks[-1]:
+                found = _merged(found)
+        return found
+
+    def decide(self, found: Candidates) -> Detections:
+        """Score and label the candidates, and keep one for each object."""
+        stage = self.stage
+        log_odds = stage.bias + (found.evidence * stage.weights).sum(axis=1)
+        order = (-log_odds).argsort(kind="stable")
+        found, chances = found.take(order), sigmoid(log_odds[order])
+        shares = softmax(found.label_logits) if len(stage.labels) > 1 else np.ones((len(order), 1))
+        best_groups = self._groups[shares.argmax(axis=1)]
+        parts = []
+        for group in range(max(stage.groups) + 1):
+            own = shares[:, self._groups == group]
+            totals = own.sum(axis=1)
+            rows = np.flatnonzero((best_groups == group) | (totals > _SECOND_LABEL_SHARE))
+            xyxy, votes = found.xyxy[rows], own[rows] / totals[rows, None]
+            leaders = non_maximum_suppression(xyxy, stage.overlap, stage.containment)
+            kept = np.flatnonzero(leaders == np.arange(len(rows)))
+            means = _voted(xyxy, np.hstack([xyxy, votes]), chances[rows], leaders)[kept]
+            rows, votes = rows[kept], means[:, 4:]
+            right = np.minimum(chances[rows] * votes.max(axis=1), 1 - 1e-12)
+            scores = right / (1 - right) * (1 / _OPERATING_CHANCE - 1)
+            labels = self._labels[self._groups == group][votes.argmax(axis=1)]
+            angles = np.zeros(len(rows))
+            parts.append(Detections(means[:, :4], scores, labels, angles, found.views[rows]))
+        return Detections.joined(parts)
+
+
+def sigmoid(log_odds: Floats) -> Floats:
+    return 1 / (
+        1 + np.exp(-np.minimum(np.maximum(log_odds, -_LARGEST_LOG_ODDS), _LARGEST_LOG_ODDS))
+    )
+
+
+def softmax(logits: Floats) -> Floats:
+    powers = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return powers / powers.sum(axis=1, keepdims=True)
+
+
+def _sizes_to_scan(
+    scanner: Scanner, min_size: float | None, max_size: float | None
+) -> tuple[float | None, float | None]:
+    """A wider range on the model's own levels, so that the same windows propose each object."""
+    own, factor = scanner.cascade.min_size, scanner.scan.scale_factor
+    if min_size is not None:
+        finest = min(scanner.cascade.box[2:]) / 2
+        least = max(min_size / _SIZE_SLACK, min(min_size, own), finest)
+        levels = math.floor(math.log(least / own, factor))
+        min_size = max(own * factor**levels, finest) if levels else None
+    return min_size, None if max_size is None else max_size * _SIZE_SLACK
+
+
+def _merged(found: Candidates) -> Candidates:
+    """One candidate for each cluster of like boxes, with the best evidence of its members."""
+    leaders = non_maximum_suppression(found.xyxy, _SAME_BOX_IOU)
+    xyxy = _voted(found.xyxy, found.xyxy, sigmoid(found.evidence[:, -1]), leaders)
+    evidence = found.evidence.copy()
+    np.maximum.at(evidence, leaders, found.evidence)
+    return found._replace(xyxy=xyxy, evidence=evidence).take(leaders == np.arange(len(leaders)))
+
+
+def _voted(xyxy: Floats, values: Floats, chances: Floats, leaders: Array) -> Floats:
+    """For each leader's row, the mean values of the boxes that it suppresses and closely fits."""
+    own = xyxy[leaders]
+    low, high = np.maximum(xyxy[:, :2], own[:, :2]), np.minimum(xyxy[:, 2:], own[:, 2:])
+    outer = np.maximum(xyxy[:, 2:], own[:, 2:]) - np.minimum(xyxy[:, :2], own[:, :2])
+    shared = np.maximum(high - low, 0) / outer
+    weights = chances * chances * (shared[:, 0] * shared[:, 1] > 0.55)
+    sums = np.zeros(values.shape)
+    np.add.at(sums, leaders, values * weights[:, None])
+    return sums / np.maximum(np.bincount(leaders, weights, len(xyxy)), 1e-300)[:, None]

@@ -1,0 +1,1 @@
+"""Trains a second stage on the boxes that the cascades propose."""

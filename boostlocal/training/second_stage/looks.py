@@ -1,0 +1,119 @@
+"""Chooses a look's features, and boosts its outputs."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from boostlocal.boosting import boost
+from boostlocal.core.arrays import Array, Bytes, Floats
+from boostlocal.core.boxes import areas
+from boostlocal.detection.looks import LookRunner, as_numbers
+from boostlocal.model import Look
+from boostlocal.plugin import (
+    Context,
+    Feature,
+    FeatureType,
+    MultiOutputLearner,
+    Objective,
+    PluginError,
+    Weak,
+    Windows,
+)
+from boostlocal.training.augment import Augmentation
+from boostlocal.training.proposals import Proposals
+from boostlocal.training.second_stage.loss import Loss, Targets
+from boostlocal.training.second_stage.samples import Sampler
+from boostlocal.training.second_stage.schedule import LookPlan
+
+_INPUTS_OF_A_TYPE = 1024
+_MOST_FEATURES_OF_A_TYPE = 256
+_SIZES_BEYOND_THE_OBJECTS = math.log(2)
+# Earlier weak learners are shrunk before new samples are learnt, so that all have a like say.
+_SHRINKAGE = 0.5
+
+
+@dataclass(frozen=True)
+class LookTrainer:
+    sampler: Sampler
+    feature_types: Sequence[FeatureType]
+    learner: MultiOutputLearner
+    augmentation: Augmentation
+
+    def untrained(
+        self, plan: LookPlan, boxes: Proposals, output_count: int, rng: np.random.Generator
+    ) -> Look:
+        """A look with its features, which are proposed and scaled on the crops of a few boxes."""
+        kinds, window = self.feature_types[: plan.feature_types], (plan.side, plan.side)
+        halo = max(kind.halo for kind in kinds)
+        crops, targets = self.sampler.draw(
+            boxes, (window, halo, plan.context), self.augmentation, lambda crops, _: crops, rng
+        )
+        windows = Windows.of_crops(crops, halo)
+        positives = windows.take(np.flatnonzero(targets.ious >= min(0.5, targets.ious.max())))
+        context = Context(window, (0, 0, *window), rng, self.sampler.images.colour, positives)
+        features = [feature for kind in kinds for feature in _features_of(kind, context)]
+        responses = map(as_numbers, windows.respond_all(features))
+        ranges = np.array([(values.min(), values.max()) for values in responses], np.float32)
+        ranges[:, 1] += 1e-6 + 1e-6 * np.abs(ranges[:, 1])  # A constant still needs a range.
+        log_sizes = np.log(areas(self.sampler.objects.xyxy)) / 2
+        smallest = float(log_sizes.min()) - _SIZES_BEYOND_THE_OBJECTS
+        largest = float(log_sizes.max()) + _SIZES_BEYOND_THE_OBJECTS
+        return Look(
+            window,
+            plan.context,
+            tuple(features),
+            ranges,
+            (smallest, largest),
+            output_count,
+            threshold=plan.threshold,
+        )
+
+    def describe(
+        self, look: Look, boxes: Proposals, rng: np.random.Generator, clip: bool = True
+    ) -> tuple[Bytes, Targets]:
+        """The look's inputs for an augmented crop of each box, and their targets."""
+        crop, describe = (look.window, look.halo, look.context), LookRunner(look).describe
+        return self.sampler.draw(boxes, crop, self.augmentation, describe, rng, clip)
+
+    def boosted(
+        self, look: Look, plan: LookPlan, inputs: Bytes, targets: Targets, rng: np.random.Generator
+    ) -> Look:
+        """The look with more weak learners, fitted to these samples."""
+        look = replace(look, scales=tuple(_SHRINKAGE * scale for scale in look.scales))
+        threads = self.sampler.threads
+
+        def weigh(_: int, scores: Floats) -> Objective:
+            gradient = Loss(targets, plan.ious, scores).gradient
+            return Objective(inputs, look.output_count, gradient, rng, threads)
+
+        def fit(step: int, objective: Objective) -> tuple[Weak, Array]:
+            state = self.learner.minimise(objective)
+            weak = Weak(self.learner, (), {name: np.asarray(a) for name, a in state.items()})
+            if step == self.learner.rounds - 1:  # No later round needs its outputs.
+                return weak, np.zeros(1)
+            return weak, _predict(replace(look, weaks=(weak,), scales=(1.0,)), inputs)
+
+        rounds = boost(range(self.learner.rounds), _predict(look, inputs), weigh, fit)
+        weaks = tuple(weak for weak, _ in rounds)
+        return replace(look, weaks=look.weaks + weaks, scales=look.scales + (1.0,) * len(weaks))
+
+
+def _features_of(kind: FeatureType, context: Context) -> list[Feature]:
+    """As many distinct features as give about _INPUTS_OF_A_TYPE inputs. Few must each cover much."""
+    width = 8 if kind.response.kind == "code" else kind.response.size
+    count = int(np.clip(_INPUTS_OF_A_TYPE // width, 1, _MOST_FEATURES_OF_A_TYPE))
+    rows = kind.propose(replace(context, coverage=1 / count), count)
+    try:
+        kind.validate(rows, context.window)
+        if not len(rows):
+            raise ValueError("there is none")
+    except ValueError as error:
+        raise PluginError(f"{kind} proposed an invalid feature: {error}") from error
+    return [Feature(kind, row) for row in np.unique(rows, axis=0)]
+
+
+def _predict(look: Look, inputs: Bytes) -> Floats:
+    runner = LookRunner(look)
+    return np.vstack([runner.predict(inputs[i : i + 96]) for i in range(0, len(inputs), 96)])

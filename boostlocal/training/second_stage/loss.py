@@ -1,0 +1,57 @@
+"""The loss that a look is boosted on: is there an object, where exactly, and which."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from boostlocal.core.arrays import Array
+from boostlocal.detection.second_stage import sigmoid, softmax
+from boostlocal.model import BOX_OUTPUTS
+
+_IOU_TO_LEARN_OFFSETS, _IOU_TO_LEARN_LABELS = 0.3, 0.45
+_HUBER_WIDTH, _OFFSET_WEIGHT = 0.3, 1.5
+_LABEL_SMOOTHING = 0.05
+
+
+class Targets(NamedTuple):
+    """For each sample: its IoU with the nearest object, the offsets to it, and its labels.
+
+    `labels` has two places for each. They differ only where one box has two labels.
+    """
+
+    ious: Array
+    offsets: Array
+    labels: Array
+
+    def take(self, rows: Array) -> "Targets":
+        return Targets(*(column[rows] for column in self))
+
+
+class Loss:
+    """Cross-entropy for being an object and for the label, and Huber's loss for the offsets."""
+
+    def __init__(self, targets: Targets, ious: tuple[float, float], scores: Array) -> None:
+        self._scores, self._labels = scores.astype(np.float32), targets.labels
+        self._wanted = np.column_stack([np.interp(targets.ious, ious, (0, 1)), targets.offsets])
+        self._wanted = self._wanted.astype(np.float32)
+        limits = _IOU_TO_LEARN_OFFSETS, _IOU_TO_LEARN_LABELS
+        self._weights = ((targets.ious[:, None] > limits) * (_OFFSET_WEIGHT, 1)).astype(np.float32)
+
+    def gradient(self, rows: Array, outputs: Array) -> Array:
+        """As `Objective.gradient`."""
+        scores, wanted, weights = (
+            self._scores[rows] + outputs,
+            self._wanted[rows],
+            self._weights[rows],
+        )
+        gradients = np.empty_like(scores)
+        gradients[:, 0] = sigmoid(scores[:, 0]) - wanted[:, 0]
+        errors = scores[:, 1:BOX_OUTPUTS] - wanted[:, 1:]
+        errors = np.minimum(np.maximum(errors, -_HUBER_WIDTH), _HUBER_WIDTH)
+        gradients[:, 1:BOX_OUTPUTS] = errors * weights[:, :1]
+        if count := scores.shape[1] - BOX_OUTPUTS:
+            shares = softmax(scores[:, BOX_OUTPUTS:]) - _LABEL_SMOOTHING / count
+            for labels in self._labels[rows].T:
+                shares[np.arange(len(rows)), labels] -= (1 - _LABEL_SMOOTHING) / 2
+            gradients[:, BOX_OUTPUTS:] = shares * weights[:, 1:]
+        return gradients

@@ -1,0 +1,50 @@
+"""Which looks a second stage has, and what each learns from."""
+
+from typing import NamedTuple
+
+
+class LookPlan(NamedTuple):
+    """How one look is trained.
+
+    Attributes
+    ----------
+    side, context
+        The window's side in pixels, and how many times the box's sides it covers.
+    feature_types
+        How many of the listed feature types it uses, from the first on; None is all.
+    samples
+        How many it learns from in a round, for each of the setting `samples`.
+    shares
+        Of those: proposals on objects, and proposals on the background. The rest are labelled
+        boxes, put off at random by about `jitter` of their sides.
+    ious
+        Its target for being an object rises from 0 to 1 between these overlaps.
+    threshold
+        It rejects a box whose log-odds are lower.
+    weight
+        How far its log-odds are trusted, before held-out photos have their say.
+    """
+
+    side: int
+    context: float
+    feature_types: int | None
+    samples: float
+    shares: tuple[float, float]
+    jitter: float
+    ious: tuple[float, float]
+    threshold: float
+    weight: float
+
+
+# The first look sees every proposal, so it is cheap. The last sees few, and tells labels apart.
+_COARSE = LookPlan(32, 1.5, 1, 7, (0.2, 0.4), 0.13, (0.2, 0.55), -3.5, 0.2)
+_MIDDLE = LookPlan(32, 1.4, None, 9, (0.2, 0.4), 0.1, (0.35, 0.75), -5.0, 0.6)
+_FINE = LookPlan(48, 1.25, None, 6, (0.15, 0.3), 0.06, (0.35, 0.75), -30.0, 0.5)
+
+SCHEDULES = {
+    1: (_MIDDLE._replace(jitter=0.13, ious=(0.25, 0.6), weight=1.0),),
+    2: (_COARSE, _MIDDLE._replace(weight=1.0)),
+    3: (_COARSE, _MIDDLE, _FINE),
+    4: (_COARSE, _MIDDLE, _FINE._replace(threshold=-5.0), _FINE._replace(side=64, jitter=0.04)),
+}
+CASCADE_WEIGHT = 0.5

@@ -1,0 +1,123 @@
+"""Builds a model with a second stage: cascades that propose, then looks that decide."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from boostlocal.core.arrays import Bytes
+from boostlocal.detection.detections import Detections
+from boostlocal.detection.scanner import Scanner
+from boostlocal.detection.second_stage import Candidates, SecondStageRunner, propose
+from boostlocal.model import Cascade, Model, SecondStage
+from boostlocal.parallel.threads import map_threads
+from boostlocal.training import held_out
+from boostlocal.training.augment import Augmentation
+from boostlocal.training.plan import TrainingPlan
+from boostlocal.training.progress import Progress
+from boostlocal.training.proposals import Proposer, training_proposals
+from boostlocal.training.second_stage import symmetry
+from boostlocal.training.second_stage.calibration import calibrated
+from boostlocal.training.second_stage.looks import LookTrainer
+from boostlocal.training.second_stage.overlaps import suppression_for
+from boostlocal.training.second_stage.samples import Sampler
+from boostlocal.training.second_stage.schedule import CASCADE_WEIGHT, SCHEDULES
+from boostlocal.training.second_stage.trainer import SecondStageTrainer
+from boostlocal.training.settings import Settings
+from boostlocal.training.time_budget import TimeBudget
+
+_MOST_PHOTOS = 2000
+_FEW_PHOTOS = 500  # With more, the held-out ones add little.
+
+
+@dataclass(frozen=True)
+class TwoStages:
+    """Adds a second stage to finished cascades."""
+
+    plan: TrainingPlan
+    settings: Settings
+    threads: int
+    budget: TimeBudget
+    progress: Progress
+
+    def train(
+        self, proposer: Proposer, share: float
+    ) -> tuple[Model, Augmentation, held_out.Outcome]:
+        """The model, how its samples were augmented, and how it does on the held-out photos."""
+        plan, settings, scan = self.plan, self.settings, self.plan.augmentation.scan
+        # Photos with objects come first, so that a limit never leaves those out for backgrounds.
+        learnt = sorted(plan.photos, key=lambda photo: not len(photo.xyxy))[:_MOST_PHOTOS]
+        photos = [*learnt, *plan.held_out[: held_out.MOST_PHOTOS]]
+        is_held_out = np.arange(len(photos)) >= len(learnt)
+        sampler = Sampler(photos, plan.labels, plan.images, self.threads)
+        looks = LookTrainer(sampler, *settings.look_plugins(), plan.augmentation)
+
+        self.progress.begin("Proposals", 0.1 * share)
+        proposals = training_proposals(proposer, photos, scan, plan.images, self.threads)
+        if settings.mirror is None and not self.budget.is_over():
+            rng, count = np.random.default_rng(settings.seed), max(settings.samples or 0, 1000)
+            safe = symmetry.mirroring_is_safe(
+                looks, sampler.split(proposals), is_held_out, count, rng
+            )
+            looks = replace(looks, augmentation=replace(plan.augmentation, mirror=safe))
+        self.progress.say(f"Chosen: mirror={looks.augmentation.mirror}")
+
+        plans, extends = (
+            SCHEDULES[settings.looks],
+            is_held_out.sum() > 0 and len(photos) <= _FEW_PHOTOS,
+        )
+        trainer = SecondStageTrainer(
+            looks,
+            plans,
+            is_held_out,
+            settings.samples or 4000,
+            settings.seed,
+            self.progress,
+            self.budget.seconds_left,
+        )
+        first, *others = proposer.cascades
+        shape = None if others else np.array(first.box[2:]) / np.sqrt(np.prod(first.box[2:]))
+        stage = SecondStage(
+            plan.labels,
+            (),
+            tuple(trainer.train(proposals, shape, (0.5 if extends else 0.85) * share)),
+            (CASCADE_WEIGHT, *(look.weight for look in plans)),
+            0.0,
+            1.0,
+            1.0,
+        )
+        groups, overlap, containment = suppression_for(photos, plan.labels)
+        stage = replace(stage, groups=groups, overlap=overlap, containment=containment)
+
+        self.progress.begin("Held-out photos", 0.05 * share)
+        scenes, examine = held_out.scenes_of(plan), self._examiner(proposer.cascades, stage)
+        found = map_threads(lambda photo: examine(*plan.images.read(photo)), scenes, self.threads)
+        stage = calibrated(stage, found, scenes)
+        decide = SecondStageRunner(stage).decide
+
+        def detect(channels: Bytes, factor: float) -> Detections:
+            return decide(examine(channels, factor))
+
+        outcome = held_out.measure(
+            detect, list(map(decide, found)), plan, self.threads, self.budget
+        )
+        if extends and not trainer.was_cut_short and not self.budget.is_over():
+            stage = replace(stage, looks=tuple(trainer.extend(stage.looks, 0.35 * share)))
+        model = Model(
+            proposer.cascades, scan, second_stage=stage, colour_needs=outcome.colour_needs
+        )
+        return model, looks.augmentation, outcome._replace(was_cut_short=trainer.was_cut_short)
+
+    def _examiner(
+        self, cascades: Sequence[Cascade], stage: SecondStage
+    ) -> Callable[[Bytes, float], Candidates]:
+        """A function that runs both stages on a photo which is scaled by some factor."""
+        scanners = [Scanner(cascade, self.plan.augmentation.scan) for cascade in cascades]
+        runner = SecondStageRunner(stage)
+
+        def examine(channels: Bytes, factor: float) -> Candidates:
+            sizes = [(cascade.min_size * factor, None) for cascade in cascades]
+            octaves, found = propose(scanners, channels, sizes)
+            return runner.examine(octaves, found._replace(xyxy=found.xyxy / factor), factor)
+
+        return examine
