@@ -237,7 +237,8 @@ class Model:
     @cached_property
     def weaks(self) -> tuple[Weak, ...]:
         looks = self.second_stage.looks if self.second_stage else ()
-        return tuple(weak for part in (*self.cascades, *looks) for weak in part.weaks)
+        parts = [cascade.weaks for cascade in self.cascades] + [look.weaks for look in looks]
+        return tuple(weak for part in parts for weak in part)
 
     @cached_property
     def look_features(self) -> tuple[Feature, ...]:

@@ -76,7 +76,7 @@ class LookRunner:
         return inputs
 
     def predict(self, inputs: Bytes) -> Floats:
-        """Columns: the log-odds of an object, four offsets of the box, and a logit for each label."""
+        """Columns: the log-odds of an object, four offsets of the box, and the labels' logits."""
         total = np.zeros((len(inputs), self.look.output_count))
         parts = zip(self.look.weaks, self.look.scales, self._predictors, strict=True)
         for weak, scale, predict in parts:

@@ -138,13 +138,13 @@ class SecondStageRunner:
         return Detections.joined(parts)
 
 
-def sigmoid(log_odds: Floats) -> Floats:
+def sigmoid(log_odds: Array) -> Array:
     return 1 / (
         1 + np.exp(-np.minimum(np.maximum(log_odds, -_LARGEST_LOG_ODDS), _LARGEST_LOG_ODDS))
     )
 
 
-def softmax(logits: Floats) -> Floats:
+def softmax(logits: Array) -> Array:
     powers = np.exp(logits - logits.max(axis=1, keepdims=True))
     return powers / powers.sum(axis=1, keepdims=True)
 

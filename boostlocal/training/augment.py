@@ -109,7 +109,7 @@ def random_tilts_and_flips(
     return tilts, flips
 
 
-def _rotations(angles: Floats) -> Floats:
+def _rotations(angles: Array) -> Floats:
     cos, sin = np.cos(angles), np.sin(angles)
     return np.moveaxis(np.array([[cos, -sin], [sin, cos]]), 2, 0)
 

@@ -33,7 +33,7 @@ _WEIGHT_OF_A_CORRECTION = 3
 _PHOTOS_TO_PROBE = 12
 _PHOTOS_TO_TURN = 400
 _PIXELS_FOR_A_LOOK = 32  # Photos are kept so large that the small objects have this side.
-_USUAL_TILT = 12.0
+USUAL_TILT = 12.0
 
 
 class TrainingWarning(UserWarning):
@@ -72,7 +72,7 @@ def plan_for(
     shuffled = [photos[i] for i in rng.permutation(len(photos))]
     colour = _has_colour(shuffled, threads) if settings.colour is None else settings.colour
     method.check_colour(colour)
-    tilt = _USUAL_TILT * settings.augmentation if settings.tilt is None else settings.tilt
+    tilt = USUAL_TILT * settings.augmentation if settings.tilt is None else settings.tilt
     augmentation = Augmentation(scan, settings.augmentation, tilt, settings.mirror is not False)
     least = tuple(np.max([kind.smallest_window for kind in method.feature_types], axis=0).tolist())
 
@@ -127,7 +127,7 @@ def plan_for(
 def _without_rare_labels(
     photos: Sequence[Photo], labels: Sequence[str]
 ) -> tuple[Sequence[Photo], tuple[str, ...]]:
-    """Leave out labels with too few examples. Their boxes are then neither object nor background."""
+    """Leave out labels with too few examples. Their boxes are neither object nor background."""
     if not labels:
         raise DatasetError("the data holds no labelled box")
     counts = Counter(name for photo in photos for name in photo.labels[~photo.ignored].tolist())

@@ -36,7 +36,11 @@ class Proposals(NamedTuple):
     xyxy: Floats
     scores: Floats
 
-    def take(self, rows: Array) -> "Proposals":
+    @classmethod
+    def joined(cls, parts: Sequence["Proposals"]) -> "Proposals":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def take(self, rows: Array | slice) -> "Proposals":
         return Proposals(*(column[rows] for column in self))
 
 

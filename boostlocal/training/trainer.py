@@ -97,11 +97,9 @@ class Trainer:
             f"Images: {len(set(plan.photos))} to learn from, {len(plan.held_out)} held out. "
             f"Objects: {len(shorter)}, from {shorter.min():.0f} to {shorter.max():.0f} pixels"
         )
-        tilt, mirror = plan.augmentation.tilt, plan.augmentation.mirror
-        say(
-            f"Chosen: colour={plan.images.colour}, tilt={tilt:g}{' (any angle)' * (tilt >= 180)}, "
-            + (f"looks={self.settings.looks}" if self.settings.looks else f"mirror={mirror}")
-        )
+        flips = f"mirror={plan.augmentation.mirror}, tilt={plan.augmentation.tilt:g}"
+        looks = self.settings.looks
+        say(f"Chosen: colour={plan.images.colour}, {f'looks={looks}' if looks else flips}")
 
     def _proposer(self) -> Proposer:
         """One cascade for all labels, or one for each view if those propose more objects."""

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from boostlocal.core.arrays import Bytes
+from boostlocal.core.arrays import Array, Bytes
 from boostlocal.detection.detections import Detections
 from boostlocal.detection.scanner import Scanner
 from boostlocal.detection.second_stage import Candidates, SecondStageRunner, propose
@@ -13,9 +14,9 @@ from boostlocal.model import Cascade, Model, SecondStage
 from boostlocal.parallel.threads import map_threads
 from boostlocal.training import held_out
 from boostlocal.training.augment import Augmentation
-from boostlocal.training.plan import TrainingPlan
+from boostlocal.training.plan import USUAL_TILT, TrainingPlan
 from boostlocal.training.progress import Progress
-from boostlocal.training.proposals import Proposer, training_proposals
+from boostlocal.training.proposals import Proposals, Proposer, training_proposals
 from boostlocal.training.second_stage import symmetry
 from boostlocal.training.second_stage.calibration import calibrated
 from boostlocal.training.second_stage.looks import LookTrainer
@@ -27,6 +28,7 @@ from boostlocal.training.settings import Settings
 from boostlocal.training.time_budget import TimeBudget
 
 _MOST_PHOTOS = 2000
+_PROBE_SAMPLES = 1000, 5000
 _FEW_PHOTOS = 500  # With more, the held-out ones add little.
 
 
@@ -54,13 +56,7 @@ class TwoStages:
 
         self.progress.begin("Proposals", 0.1 * share)
         proposals = training_proposals(proposer, photos, scan, plan.images, self.threads)
-        if settings.mirror is None and not self.budget.is_over():
-            rng, count = np.random.default_rng(settings.seed), max(settings.samples or 0, 1000)
-            safe = symmetry.mirroring_is_safe(
-                looks, sampler.split(proposals), is_held_out, count, rng
-            )
-            looks = replace(looks, augmentation=replace(plan.augmentation, mirror=safe))
-        self.progress.say(f"Chosen: mirror={looks.augmentation.mirror}")
+        looks = self._with_safe_augmentation(looks, proposals, is_held_out)
 
         plans, extends = (
             SCHEDULES[settings.looks],
@@ -107,6 +103,24 @@ class TwoStages:
             proposer.cascades, scan, second_stage=stage, colour_needs=outcome.colour_needs
         )
         return model, looks.augmentation, outcome._replace(was_cut_short=trainer.was_cut_short)
+
+    def _with_safe_augmentation(
+        self, looks: LookTrainer, proposals: Proposals, is_held_out: Array
+    ) -> LookTrainer:
+        """A cascade only proposes, so flips do it no harm. Looks must tell the flips apart."""
+        chosen, changes = looks.augmentation, list[dict[str, Any]]()
+        if self.settings.mirror is None:
+            chosen, changes = replace(chosen, mirror=False), [{"mirror": True}]
+        if self.settings.tilt is None and chosen.tilt >= 180:
+            chosen, changes = replace(chosen, tilt=USUAL_TILT), [*changes, {"tilt": 180.0}]
+        if changes:
+            pools, rng = looks.sampler.split(proposals), np.random.default_rng(self.settings.seed)
+            count = min(max(self.settings.samples or 0, _PROBE_SAMPLES[0]), _PROBE_SAMPLES[1])
+            tried = replace(looks, augmentation=chosen)
+            chosen = symmetry.safe_augmentation(tried, changes, pools, is_held_out, count, rng)
+        angles = " (objects lie at any angle)" * (chosen.tilt >= 180)
+        self.progress.say(f"Chosen: mirror={chosen.mirror}, tilt={chosen.tilt:g}{angles}")
+        return replace(looks, augmentation=chosen)
 
     def _examiner(
         self, cascades: Sequence[Cascade], stage: SecondStage

@@ -118,6 +118,11 @@ def _train(
         for array, gradient, moment in zip(parameters, gradients, moments, strict=True):
             own_rate = unbiased if array is hidden else unbiased * _OUTPUT_BOOST
             _network.adam_step(
-                array.ravel(), gradient.ravel(), *moment, own_rate, rate * _WEIGHT_DECAY
+                array.ravel(),
+                gradient.ravel(),
+                moment[0],
+                moment[1],
+                own_rate,
+                rate * _WEIGHT_DECAY,
             )
     return parameters

@@ -101,7 +101,7 @@ class LookTrainer:
 
 
 def _features_of(kind: FeatureType, context: Context) -> list[Feature]:
-    """As many distinct features as give about _INPUTS_OF_A_TYPE inputs. Few must each cover much."""
+    """Distinct features that give about _INPUTS_OF_A_TYPE inputs. Few must each cover much."""
     width = 8 if kind.response.kind == "code" else kind.response.size
     count = int(np.clip(_INPUTS_OF_A_TYPE // width, 1, _MOST_FEATURES_OF_A_TYPE))
     rows = kind.propose(replace(context, coverage=1 / count), count)

@@ -96,7 +96,7 @@ class Sampler:
             xyxy = around(centres(xyxy), np.sqrt(areas(xyxy))[:, None] * shape)
         spreads = plan.jitter * _OBJECT_JITTER * rng.uniform(0.3, 1.5, (len(xyxy), 1))
         parts.append(some._replace(xyxy=shifted(xyxy, rng.normal(size=xyxy.shape) * spreads)))
-        return Proposals(*map(np.concatenate, zip(*parts, strict=True)))
+        return Proposals.joined(parts)
 
     def draw(
         self,
@@ -114,10 +114,7 @@ class Sampler:
         boxes = boxes.take(np.argsort(boxes.photos, kind="stable"))
 
         def draw_from(job: tuple[int, np.random.Generator]) -> tuple[Array, ...]:
-            some, own = (
-                boxes.take(np.arange(job[0], job[0] + _CROPS_AT_ONCE)[: total - job[0]]),
-                job[1],
-            )
+            some, own = boxes.take(slice(job[0], job[0] + _CROPS_AT_ONCE)), job[1]
             parts = [
                 self._cut(place, some.xyxy[rows], crop, augmentation, own, clip)
                 for place, rows in by_photo(some.photos)
@@ -133,8 +130,7 @@ class Sampler:
             box_sides *= np.exp(own.normal(0, np.where(wrong, _WRONG_SIZE_NOISE, _SIZE_NOISE)))
             return describe(crops, box_sides), *targets
 
-        total = len(boxes.photos)
-        starts = range(0, total, _CROPS_AT_ONCE)
+        starts = range(0, len(boxes.photos), _CROPS_AT_ONCE)
         jobs = list(zip(starts, rng.spawn(len(starts)), strict=True))
         parts = filter(None, map_threads(draw_from, jobs, self.threads))
         described, *targets = map(np.concatenate, zip(*parts, strict=True))
@@ -144,8 +140,7 @@ class Sampler:
         """Each box's best IoU, that object's box and labels, and whether the truth is known."""
         photo, (truth, numbers) = self.photos[place], self._truths[place]
         ious, targets, labels = np.zeros(len(xyxy)), xyxy.copy(), np.zeros((len(xyxy), 2), np.intp)
-        pairs = overlapping_pairs(xyxy, truth, 0.1)
-        first, second, overlap = (column[pairs.overlap.argsort(kind="stable")] for column in pairs)
+        first, second, overlap = overlapping_pairs(xyxy, truth, 0.1)
         np.maximum.at(ious, first, overlap)
         best = overlap == ious[first]
         targets[first[best]], labels[first[best]] = truth[second[best]], numbers[second[best], None]

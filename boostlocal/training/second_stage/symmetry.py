@@ -1,6 +1,9 @@
 """Measures which flips and turns leave an object the same object."""
 
+from collections import ChainMap
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +12,7 @@ from boostlocal.core.boxes import centres, sides
 from boostlocal.detection.looks import LookRunner, around
 from boostlocal.detection.second_stage import sigmoid, softmax
 from boostlocal.model import BOX_OUTPUTS
+from boostlocal.training.augment import Augmentation
 from boostlocal.training.proposals import Proposals
 from boostlocal.training.second_stage.looks import LookTrainer
 from boostlocal.training.second_stage.schedule import SCHEDULES
@@ -16,8 +20,9 @@ from boostlocal.training.second_stage.schedule import SCHEDULES
 _PLAN = SCHEDULES[3][0]._replace(context=1.25, shares=(0.0, 0.5), jitter=0.05, ious=(0.3, 0.6))
 _MOST_OBJECTS, _FEWEST_OBJECTS = 400, 12
 _FOLDS = 4
-_UPRIGHT_ACCURACY = 0.8
-_HARM = 0.2
+_UPRIGHT_ACCURACY = 0.73  # Light from one side lets a classifier reach about 0.7 on anything.
+_TESTED_OBJECTS, _TESTED_OTHERS = 1000, 2000
+_HARM = 0.22
 
 
 def lie_at_any_angle(trainer: LookTrainer, rng: np.random.Generator) -> bool:
@@ -39,61 +44,74 @@ def lie_at_any_angle(trainer: LookTrainer, rng: np.random.Generator) -> bool:
     inputs, _ = trainer.sampler.draw(
         objects._replace(xyxy=squares), crop, trainer.augmentation, describe_turns, rng, clip=False
     )
-    # The samples come in the order of their photos, so a fold holds whole photos, nearly.
-    folds = np.repeat(np.arange(len(inputs)) * _FOLDS // len(inputs), 3)
-    rows = (inputs.astype(np.float32) - inputs.mean(axis=(0, 1))).reshape(len(folds), -1)
-    wanted, gram = np.tile([1.0, -0.5, -0.5], len(inputs)), rows @ rows.T
+    return _accuracy(inputs) < _UPRIGHT_ACCURACY
+
+
+def _accuracy(inputs: Bytes) -> float:
+    """How well ridge regression tells each object's first form from its others, cross-validated."""
+    count, forms = inputs.shape[:2]
+    # The objects come in the order of their photos, so a fold holds whole photos, nearly.
+    folds = np.repeat(np.arange(count) * _FOLDS // count, forms)
+    rows = (inputs - inputs.mean(axis=(0, 1), dtype=np.float32)).reshape(len(folds), -1)
+    wanted, gram = np.tile([1.0, *[-1 / (forms - 1)] * (forms - 1)], count), rows @ rows.T
     right = 0.0
     for fold in range(_FOLDS):
         seen, unseen = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-        ridge = gram[np.ix_(seen, seen)] + np.eye(len(seen)) * (gram.diagonal().mean() + 1)
-        answers = gram[np.ix_(unseen, seen)] @ np.linalg.solve(ridge, wanted[seen]) - 0.25
-        right += ((answers * wanted[unseen] > 0) * np.abs(wanted[unseen])).sum()
-    print("ANGLE", right / np.abs(wanted).sum())
-    return bool(right / np.abs(wanted).sum() < _UPRIGHT_ACCURACY)
+        ridge = gram[np.ix_(seen, seen)] + np.eye(len(seen)) * (10 * gram.diagonal().mean() + 1)
+        answers = gram[np.ix_(unseen, seen)] @ np.linalg.solve(ridge, wanted[seen])
+        right += np.abs(wanted[unseen])[answers * wanted[unseen] >= 0].sum()
+    return float(right / np.abs(wanted).sum())
 
 
-def mirroring_is_safe(
+def safe_augmentation(
     trainer: LookTrainer,
+    changes: Sequence[dict[str, Any]],
     pools: tuple[Proposals, Proposals],
     held_out: Array,
     count: int,
     rng: np.random.Generator,
-) -> bool:
-    """Train a quick look with and without mirror images, and compare them on held-out photos.
+) -> Augmentation:
+    """The trainer's augmentation, with each of the `changes` that does no harm.
 
-    Mirroring is unsafe if a label's objects then lose much of their lead: over the other labels,
-    as left arrows do beside right ones, or over the look-alikes in the background.
+    A quick look is trained with and without a change, and both are tried on the held-out photos.
+    It does harm if a label's objects lose much of their lead: over the other labels, as left
+    arrows do beside right ones, or over look-alikes in the background.
     """
-    sampler, label_count = trainer.sampler, len(trainer.sampler.labels)
-    learnt = sampler.choose(_PLAN, count, pools, ~held_out, None, rng)
+    sampler, chosen = trainer.sampler, trainer.augmentation
     objects, others = (pool.take(held_out[pool.photos]) for pool in (sampler.objects, pools[1]))
     if not len(objects.photos):
-        return True
-    parts = (
-        objects.take(np.arange(len(objects.photos))[:1000]),
-        others.take(np.arange(len(others.photos))[:2000]),
+        return replace(chosen, **dict(ChainMap(*changes)))
+    tested = Proposals.joined(
+        [objects.take(slice(_TESTED_OBJECTS)), others.take(slice(_TESTED_OTHERS))]
     )
-    tested = Proposals(*map(np.concatenate, zip(*parts, strict=True)))
-    plain = replace(trainer.augmentation, strength=0, tilt=0, mirror=False)
-    outputs = BOX_OUTPUTS + label_count * (label_count > 1)
+    learnt = sampler.choose(_PLAN, count, pools, ~held_out, None, rng)
+    outputs = BOX_OUTPUTS + len(sampler.labels) * (len(sampler.labels) > 1)
     untrained = trainer.untrained(_PLAN, learnt.take(rng.permutation(count)[:300]), outputs, rng)
-    inputs, targets = replace(trainer, augmentation=plain).describe(untrained, tested, rng)
-    is_object, labels = targets.ious > 0.9, targets.labels[targets.ious > 0.9, 0]
-    leads = []
-    for mirror in (False, True):
-        own = replace(trainer, augmentation=replace(trainer.augmentation, mirror=mirror))
+    plain = replace(trainer, augmentation=replace(chosen, strength=0, tilt=0, mirror=False))
+    inputs, targets = plain.describe(untrained, tested, rng)
+    is_object = targets.ious > 0.9
+    labels = targets.labels[is_object, 0]
+
+    def leads_with(augmentation: Augmentation) -> Floats:
+        own = replace(trainer, augmentation=augmentation)
         look = own.boosted(untrained, _PLAN, *own.describe(untrained, learnt, rng), rng)
-        predicted = LookRunner(look).predict(inputs)
-        chances = sigmoid(predicted[:, 0])
-        # Where mirror images are background, the best of them score as high as objects do.
-        rivals = np.sort(chances[~is_object])[-max(len(labels) // 2, 1) :]
-        lead = chances[is_object] - (rivals.mean() if len(rivals) else 0)
-        shares = softmax(predicted[is_object, BOX_OUTPUTS:]) if label_count > 1 else None
-        right = np.ones(len(labels)) if shares is None else shares[np.arange(len(labels)), labels]
-        leads.append(np.stack([lead, right]))
-    losses = leads[0] - leads[1]
-    # A label with one or two held-out objects could lose that much by chance.
-    harms = [losses[:, labels == n].sum(axis=1) / ((labels == n).sum() + 1) for n in set(labels)]
-    print("MIRROR", np.max(harms, axis=0))
-    return bool(np.max(harms) < _HARM)
+        return _leads(LookRunner(look).predict(inputs), is_object, labels)
+
+    leads = leads_with(chosen)
+    for change in changes:
+        changed = leads_with(replace(chosen, **change))
+        # A label with one or two held-out objects could lose much by chance, so it counts less.
+        harms = [np.bincount(labels, loss) / (np.bincount(labels) + 1) for loss in leads - changed]
+        if np.max(harms, initial=0) < _HARM:
+            chosen, leads = replace(chosen, **change), changed
+    return chosen
+
+
+def _leads(outputs: Floats, is_object: Array, labels: Array) -> Floats:
+    """For each object: its chance less that of the best false boxes, and its label's share."""
+    chances = sigmoid(outputs[:, 0])
+    rivals = np.sort(chances[~is_object])[-max(len(labels) // 2, 1) :]
+    shares = np.ones(len(labels))
+    if outputs.shape[1] > BOX_OUTPUTS:
+        shares = softmax(outputs[is_object, BOX_OUTPUTS:])[np.arange(len(labels)), labels]
+    return np.stack([chances[is_object] - (rivals.mean() if len(rivals) else 0), shares])
