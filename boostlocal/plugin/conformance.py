@@ -1,6 +1,6 @@
 """The conformance kit. In a test of yours, call `check(plugin)` for each plugin that you offer."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache, partial
@@ -19,10 +19,12 @@ from boostlocal.plugin.criteria import Criterion, Evidence
 from boostlocal.plugin.features import Context, Feature, FeatureType, Windows
 from boostlocal.plugin.learners import TABLE_UNIT, Learner, Weak, evaluator_of
 from boostlocal.plugin.mappings import Mapping
+from boostlocal.plugin.multi_output import MultiOutputLearner, Objective
 from boostlocal.plugin.planes import Images
 from boostlocal.plugin.probes import PROBES, Comparing
 
 _COUNT = 120
+_REGRESSION_COUNT = 1500
 _MOST_COLUMNS = 64  # Of a feature's parameters, how many are varied.
 _SURROUND = 8  # Pixels around a window's halo, so that a stray read still lands in the image.
 
@@ -40,6 +42,9 @@ def _check_by_kind(plugin: Plugin) -> None:
         width, height = plugin.smallest_window
         for window in ((width, height), (width + 21, height + 12), (width + 6, height + 37)):
             _check_feature_type(plugin, window)
+    elif isinstance(plugin, MultiOutputLearner):
+        for input_count, output_count in ((51, 5), (130, 8)):
+            _check_multi_output_learner(plugin, input_count, output_count)
     elif isinstance(plugin, Learner):
         for kind in plugin.accepts:
             _check_learner(plugin, PROBES[kind])
@@ -243,13 +248,7 @@ def _check_learner(learner: Learner, probe: FeatureType) -> None:
     )
     weak, outputs = first.weak, first.outputs
     _require(learner, np.array_equal(outputs, second.outputs), "fit alike at any thread count")
-    for part in weak.walk():
-        with _promising(learner, "accept in `validate` what it has fitted"):
-            part.learner.validate(part)
-        arrays = all(
-            isinstance(a, np.ndarray) and a.dtype.kind in "iuf" for a in part.state.values()
-        )
-        _require(learner, arrays, "keep its state in arrays of numbers")
+    _check_fitted(weak)
     loss = problem.weights @ np.exp(-labels * outputs)
     _require(learner, loss < 0.97, "lower the loss on an easy problem")
     scanned = evaluator_of([weak, weak])(Windows.of_crops(crops[7:90:9], probe.halo))
@@ -259,7 +258,7 @@ def _check_learner(learner: Learner, probe: FeatureType) -> None:
     varied = Windows.of_crops(np.concatenate([crops, flat, flat + 255]), probe.halo)
     with _promising(learner, "predict for responses that it was not fitted to"):
         weak.evaluate(varied)
-    _check_short_states(weak, varied)
+    _check_short_states(weak, lambda short: short.evaluate(varied))
     table = learner.table(weak)
     if table is not None and isinstance(probe, Comparing):
         fused = table[samples.respond(weak.features[0])] * TABLE_UNIT
@@ -267,14 +266,85 @@ def _check_learner(learner: Learner, probe: FeatureType) -> None:
     _require(learner, not _accepts(learner, Weak(learner)), "refuse an empty weak classifier")
 
 
-def _check_short_states(weak: Weak, windows: Windows) -> None:
+def _check_multi_output_learner(
+    learner: MultiOutputLearner, input_count: int, output_count: int
+) -> None:
+    _require(learner, learner.rounds >= 1, "have at least one round")
+    inputs, wanted = _regression(input_count, output_count)
+
+    def fitted(scores: Array, seed: int, threads: int = 1) -> Weak:
+        def gradient(rows: Array, outputs: Array) -> Array:
+            return scores[rows] + outputs - wanted[rows]  # Of half the squared error.
+
+        rng = np.random.default_rng(seed)
+        state = learner.minimise(Objective(inputs, output_count, gradient, rng, threads))
+        return Weak(learner, (), {name: np.asarray(array) for name, array in state.items()})
+
+    scores = np.zeros_like(wanted)
+    weak = fitted(scores, 0)
+    _check_fitted(weak)
+    for threads, promise in (
+        (1, "take its randomness from objective.rng alone"),
+        (3, "fit alike at any thread count"),
+    ):
+        again = fitted(scores, 0, threads).state
+        same = all(np.array_equal(array, again.get(name, ())) for name, array in weak.state.items())
+        _require(learner, same, promise)
+    shape = tuple(learner.shape(weak.state))
+    promise = "give its numbers of inputs and of outputs in `shape`"
+    _require(learner, shape == (input_count, output_count), promise)
+    _check_predictor(learner, weak, inputs)
+    _check_short_states(weak, lambda short: _check_predictor(learner, short, inputs))
+    _require(learner, not _accepts(learner, Weak(learner)), "refuse an empty state")
+    for step in range(learner.rounds):
+        scores = scores + learner.predictor(fitted(scores, step).state)(inputs)
+    lower = ((scores - wanted) ** 2).mean(axis=0) < 0.8 * wanted.var(axis=0)
+    _require(learner, lower.all(), "lower the loss of every output on an easy problem")
+
+
+def _regression(input_count: int, output_count: int) -> tuple[Bytes, Array]:
+    """Read-only inputs, of which one is constant, and outputs that each follow several others."""
+    rng = np.random.default_rng(5)
+    wanted = rng.uniform(-1, 1, (_REGRESSION_COUNT, output_count)).astype(np.float32)
+    signals = wanted[:, np.arange(input_count) % output_count]
+    inputs = (128 + 100 * signals + rng.uniform(-25, 25, signals.shape)).astype(np.uint8)
+    inputs[:, -1] = 0
+    inputs.flags.writeable = False
+    return inputs, wanted
+
+
+def _check_predictor(learner: MultiOutputLearner, weak: Weak, samples: Bytes) -> None:
+    """It must run on as many inputs as `shape` says, since a loaded model is checked by that."""
+    input_count, output_count = learner.shape(weak.state)
+    inputs = np.resize(samples, (_COUNT, input_count))
+    inputs[0], inputs[1] = 0, 255
+    predict = learner.predictor(weak.state)
+    outputs = np.array(predict(inputs))
+    fits = outputs.shape == (_COUNT, output_count) and np.isfinite(outputs).all()
+    _require(learner, fits, "predict finite outputs of shape (windows, outputs)")
+    for rows in ([5], [9, 4], range(3, 90, 7)):
+        same = np.array_equal(predict(inputs[rows]), outputs[rows])
+        _require(learner, same, "give exactly the same outputs in any batch")
+
+
+def _check_fitted(weak: Weak) -> None:
+    for part in weak.walk():
+        with _promising(weak.learner, "accept in `validate` what it has fitted"):
+            part.learner.validate(part)
+        arrays = all(
+            isinstance(a, np.ndarray) and a.dtype.kind in "iuf" for a in part.state.values()
+        )
+        _require(weak.learner, arrays, "keep its state in arrays of numbers")
+
+
+def _check_short_states(weak: Weak, run: Callable[[Weak], object]) -> None:
     for name, array in weak.state.items():
         for axis in np.flatnonzero(array.shape):
             short = replace(weak, state=weak.state | {name: np.delete(array, -1, axis)})
             if _accepts(weak.learner, short):
                 promise = f"refuse in `validate` a state whose {name!r} is one entry short"
                 with _promising(weak.learner, promise):
-                    short.evaluate(windows)
+                    run(short)
 
 
 def _check_mapping(mapping: Mapping) -> None:

@@ -126,3 +126,64 @@ def test_an_error_in_a_plugin_is_reported_as_the_promise_that_it_breaks(method, 
     setattr(kind, method, lambda *_: [][0])
     with pytest.raises(AssertionError, match=f"'probe-number' must {promise}.*IndexError"):
         conformance.check(kind)
+
+
+class Means(plugin.MultiOutputLearner):
+    """Each output follows the input of its own number."""
+
+    name, rounds = "means", 2
+
+    def minimise(self, objective):
+        count, outputs = len(objective.inputs), objective.output_count
+        wanted = -objective.gradient(np.arange(count), np.zeros((count, outputs)))
+        inputs = objective.inputs[:, :outputs] - 128.0
+        slopes = (inputs * wanted).sum(axis=0) / (inputs**2).sum(axis=0)
+        return {"slopes": slopes, "shape": np.array([objective.inputs.shape[1], outputs])}
+
+    def predictor(self, state):
+        return lambda inputs: (inputs[:, : state["shape"][1]] - 128.0) * state["slopes"]
+
+    def shape(self, state):
+        return tuple(state["shape"].tolist())
+
+    def validate(self, weak):
+        _, outputs = weak.state.get("shape", ())
+        plugin.check_state(weak, slopes=(np.float64, (outputs,)), shape=(np.int64, (2,)))
+
+
+def scaled(factor_for):
+    def minimise(objective):
+        state = Means().minimise(objective)
+        return state | {"slopes": state["slopes"] * factor_for(objective)}
+
+    return {"minimise": minimise}
+
+
+def altered(change):
+    return {"predictor": lambda state: lambda inputs: change(Means().predictor(state)(inputs))}
+
+
+def test_a_sound_learner_with_several_outputs_conforms():
+    conformance.check(Means())
+
+
+@pytest.mark.parametrize(
+    ("fault", "promise"),
+    [
+        (scaled(lambda objective: np.arange(objective.output_count) > 0), "lower the loss"),
+        (scaled(lambda objective: 1 + objective.threads * 1e-9), "alike at any thread count"),
+        (scaled(lambda _: np.random.default_rng().uniform(0.9, 1)), "from objective.rng alone"),
+        (altered(lambda outputs: outputs + 1e-9 * len(outputs)), "same outputs in any batch"),
+        (altered(np.transpose), "outputs of shape"),
+        (altered(lambda outputs: outputs + np.inf), "finite outputs"),
+        ({"shape": lambda state: tuple(state["shape"][::-1])}, "outputs in `shape`"),
+        ({"validate": lambda _: None}, "'slopes' is one entry short"),
+        ({"rounds": 0}, "at least one round"),
+    ],
+    ids=range(9),
+)
+def test_a_fault_of_a_learner_with_several_outputs_is_named(fault, promise):
+    learner = Means()
+    vars(learner).update(fault)
+    with pytest.raises(AssertionError, match=promise):
+        conformance.check(learner)

@@ -3,6 +3,7 @@
 from boostlocal.plugin import Booster, FeatureType, Learner, Mapping, hookimpl
 from boostlocal_example.centroids import Centroids
 from boostlocal_example.gentle import GentleAdaBoost
+from boostlocal_example.linear import Linear
 from boostlocal_example.root import Root
 from boostlocal_example.saturation import Saturation
 from boostlocal_example.shades import Shades
@@ -16,7 +17,7 @@ def register_features() -> list[FeatureType]:
 
 @hookimpl
 def register_learners() -> list[Learner]:
-    return [Centroids()]
+    return [Centroids(), Linear()]
 
 
 @hookimpl

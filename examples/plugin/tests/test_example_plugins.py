@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from boostlocal_example import Centroids, GentleAdaBoost, Root, Saturation, Shades, Slopes
+from boostlocal_example import Centroids, GentleAdaBoost, Linear, Root, Saturation, Shades, Slopes
 
 import boostlocal
 from boostlocal.plugin import Windows, conformance
@@ -8,7 +8,9 @@ from boostlocal.shapes import scene
 
 
 @pytest.mark.parametrize(
-    "plugin", [Centroids(), GentleAdaBoost(), Root(), Saturation(), Shades(), Slopes()], ids=str
+    "plugin",
+    [Centroids(), GentleAdaBoost(), Linear(), Root(), Saturation(), Shades(), Slopes()],
+    ids=str,
 )
 def test_the_plugin_conforms(plugin):
     conformance.check(plugin)
@@ -35,16 +37,18 @@ def test_gentle_adaboost_gives_the_weighted_mean_label_and_its_squared_error():
     assert GentleAdaBoost().loss(histograms) == pytest.approx(0.3 * 0.5**2 + 0.1 * 1.5**2)
 
 
-def test_a_model_that_mixes_them_with_blb_trains_saves_loads_and_detects(tmp_path):
-    def scenes(seeds):
-        return boostlocal.Dataset.from_arrays(*zip(*map(scene, seeds), strict=True))
+def scenes(seeds):
+    return boostlocal.Dataset.from_arrays(*zip(*map(scene, seeds), strict=True))
 
+
+def test_a_model_that_mixes_them_with_blb_trains_saves_loads_and_detects(tmp_path):
     boostlocal.train(
         scenes(range(24)),
         features=("blb", "saturation", "slopes", "shades"),
         learners="centroids",
         mapping="root",
         booster="gentle",
+        looks=0,
         steps=60,
         head_steps=20,
         samples=1000,
@@ -53,4 +57,22 @@ def test_a_model_that_mixes_them_with_blb_trains_saves_loads_and_detects(tmp_pat
     detector = boostlocal.load(tmp_path / "mixed.blm")
     used = {feature.type.name for feature in detector.model.cascades[0].features()}
     assert used == {"blb", "saturation", "slopes", "shades"}
+    assert boostlocal.evaluate(detector, scenes(range(30, 40))).average_precision > 0.9
+
+
+def test_a_second_stage_is_boosted_from_the_linear_learner_on_an_own_feature(tmp_path):
+    boostlocal.train(
+        scenes(range(24)),
+        looks=2,
+        look_features=("channels", "shades"),
+        look_learner="linear-outputs",
+        steps=20,
+        samples=400,
+        mining=0.02,
+    ).save(tmp_path / "linear.blm")
+    detector = boostlocal.load(tmp_path / "linear.blm")
+    look = detector.model.second_stage.looks[-1]
+    assert {feature.type.name for feature in look.features} == {"channels", "shades"}
+    assert {weak.learner.name for weak in look.weaks} == {"linear-outputs"}
+    assert len(look.weaks) >= Linear.rounds
     assert boostlocal.evaluate(detector, scenes(range(30, 40))).average_precision > 0.9
