@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import glyphs
 import numpy as np
 import pytest
 from builders import QUICK, signs
@@ -29,10 +30,16 @@ def instruction_set(request):
 
 @pytest.fixture(scope="session")
 def sign_detector():
-    """A real, small detector of the generated signs."""
+    """A real, small cascade for the generated signs."""
     return boostlocal.train(
         signs(range(24)), **QUICK | {"steps": 60, "samples": 1500, "mining": 0.1}
     )
+
+
+@pytest.fixture(scope="session")
+def glyph_detector():
+    """A real, small detector of three glyphs, with the default second stage."""
+    return glyphs.trained(glyphs.photos(range(24), glyphs.THREE))
 
 
 @pytest.fixture(scope="session")

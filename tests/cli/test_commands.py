@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import signal
 import subprocess
@@ -11,6 +12,7 @@ from cli.commands import QUICK, rows_of, run
 from PIL import Image
 
 import boostlocal
+from boostlocal.model import ColourNeeds
 
 
 def test_detect_goes_through_folders_and_writes_csv_and_pictures(photos):
@@ -119,3 +121,23 @@ def test_plugins_lists_every_feature_of_the_thesis():
         "hierarchical",
         "logitboost",
     } <= listed
+
+
+def test_inspect_describes_and_draws_a_second_stage(glyph_detector, tmp_path):
+    stage = replace(glyph_detector.model.second_stage, groups=(0, 1, 0))
+    needs = ColourNeeds(copes_with_grey=False, chroma=(-20.0, 30.0))
+    model = replace(glyph_detector.model, second_stage=stage, colour_needs=needs)
+    boostlocal.Detector(model).save(tmp_path / "m.blm")
+    text = run("inspect", tmp_path / "m.blm", "--draw", tmp_path / "m.svg").stdout
+    head, *looks = re.split(r"\nLook \d\n", text)
+    assert "Labels: cross, disc, peak\n" in head
+    assert "overlap each other: cross, peak | disc\n" in head
+    assert re.search("Colour: .*grey images get a warning.*BGR", head)
+    assert re.search("Needs feature: blb v.*channels v.*filters v", head)
+    assert re.search("Needs learner: .*network v", head)
+    assert len(looks) == len(stage.looks)
+    assert re.search(
+        r"Features: \d+ channels, \d+ filters\n  Weak learners: \d+ network", looks[-1]
+    )
+    drawn = (tmp_path / "m.svg").read_text()
+    assert all(title in drawn for title in ("Proposals", f"Look {len(looks)}", ": filters"))
