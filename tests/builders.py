@@ -7,7 +7,8 @@ from boostlocal.model import Cascade, Model, Scan, Stage
 from boostlocal.plugin import Context, Feature, FeatureType, Learner, Weak, find
 from boostlocal.shapes import scene
 
-QUICK = {"steps": 20, "samples": 500, "effort": 0.2, "mining": 0.02, "progress": False}
+# A short run that gives cascades alone. glyphs.py has one with a second stage.
+QUICK = {"looks": 0, "steps": 20, "samples": 500, "effort": 0.2, "mining": 0.02, "progress": False}
 
 
 def random_cascade(rng, window=(20, 16), kinds=("blb",) * 12, colour=False, threshold=-1.0):

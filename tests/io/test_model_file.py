@@ -53,7 +53,7 @@ def test_a_failed_write_leaves_the_old_file_and_no_litter(face, tmp_path, monkey
         (CONTENT[:-1], "cut short"),
         (CONTENT[:-1] + bytes([CONTENT[-1] ^ 1]), "altered"),
         (CONTENT.replace(b"thing", b"think"), "altered"),
-        (CONTENT.replace(b'format\\":1', b'format\\":7'), "upgrade"),
+        (CONTENT.replace(b'format\\":2', b'format\\":7'), "upgrade"),
         (container.seal("checkpoint", {}, {}), "holds a checkpoint"),
     ],
     ids=range(9),

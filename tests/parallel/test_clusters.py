@@ -48,12 +48,14 @@ def test_an_unreadable_file_is_named_and_the_rest_are_kept(face, paths, cluster,
         assert_same(found, face.detect(path))
 
 
-def test_mining_on_a_cluster_gives_the_same_model(cluster, tmp_path, monkeypatch):
+@pytest.mark.parametrize("looks", [0, 1])
+def test_mining_on_a_cluster_gives_the_same_model(cluster, tmp_path, monkeypatch, looks):
     monkeypatch.chdir(tmp_path)  # The workers stay in the folder in which they started.
     data = Path("signs")
     _write_scenes(data, range(10))
-    alone = boostlocal.train(data, **QUICK)
-    shared = boostlocal.train(data, scheduler=cluster.scheduler_address, **QUICK)
+    settings = QUICK | {"looks": looks, "steps": 12, "samples": 300, "mining": 0.005}
+    alone = boostlocal.train(data, **settings)
+    shared = boostlocal.train(data, scheduler=cluster.scheduler_address, **settings)
     assert model_file.encode(shared.model) == model_file.encode(alone.model)
 
 

@@ -49,22 +49,10 @@ def test_a_stored_model_loses_nothing_when_it_is_saved_and_pickled_again(path, t
 
 
 @stored("unfinished.ckpt")
-def test_a_stored_checkpoint_is_refused_by_name_unless_it_ends_in_the_same_model(path, tmp_path):
+@pytest.mark.parametrize("seed", [0, 1], ids=["its own run", "another run"])
+def test_a_stored_checkpoint_is_refused_by_name_and_left_alone(path, tmp_path, seed):
     copy = Path(shutil.copy(path, tmp_path))
-    try:
-        detector, refusal = train_on_crops(path.parent, checkpoint=copy), ""
-    except ValueError as error:
-        detector, refusal = None, str(error)
-    if detector:
-        assert_gives_recorded_outputs(detector, path.with_name("finished.blm"))
-    else:
-        assert copy.name in refusal
-        assert copy.read_bytes() == path.read_bytes()
-
-
-@stored("unfinished.ckpt")
-def test_another_run_refuses_a_stored_checkpoint_and_leaves_it_alone(path, tmp_path):
-    copy = Path(shutil.copy(path, tmp_path))
-    with pytest.raises(ValueError, match=copy.name):
-        train_on_crops(path.parent, checkpoint=copy, seed=1)
+    with pytest.raises(ValueError, match=f"{copy.name}: it is from boostlocal {path.parent.name},"):
+        train_on_crops(path.parent, checkpoint=copy, seed=seed)
     assert copy.read_bytes() == path.read_bytes()
+    assert list(tmp_path.iterdir()) == [copy]

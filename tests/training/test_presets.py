@@ -1,3 +1,4 @@
+import itertools
 import json
 
 import pytest
@@ -8,15 +9,17 @@ from boostlocal.training.presets import PRESETS
 
 SMALL = {"size": (120, 100), "signs": 1}
 BUDGET = {"steps": 16, "samples": 400, "effort": 0.15, "mining": 0.004}
+STAGES = {"two_stages": {}, "one_stage": {"looks": 0}}
 
 
-@pytest.fixture(scope="module", params=list(PRESETS))
+@pytest.fixture(scope="module", params=itertools.product(PRESETS, STAGES), ids="-".join)
 def trained(request, tmp_path_factory):
-    """A preset's name, and its detector after a trip through a file."""
+    """What a preset should set, and its detector after a trip through a file."""
     path = tmp_path_factory.mktemp("preset") / "sign.blm"
     data = signs(range(16), **SMALL)
-    boostlocal.train(data, preset=request.param, progress=False, **BUDGET).save(path)
-    return request.param, boostlocal.load(path)
+    preset, stages = request.param
+    boostlocal.train(data, preset=preset, progress=False, **BUDGET | STAGES[stages]).save(path)
+    return getattr(PRESETS[preset], stages), boostlocal.load(path)
 
 
 def test_each_preset_finds_new_objects(trained):
@@ -26,7 +29,7 @@ def test_each_preset_finds_new_objects(trained):
 
 def test_a_preset_sets_what_the_caller_leaves_open(trained):
     preset, detector = trained
-    expected = json.loads(json.dumps(PRESETS[preset] | BUDGET))
+    expected = json.loads(json.dumps(preset | BUDGET))
     recorded = json.loads(json.dumps(dict(detector.model.training)))
     assert {name: recorded[name] for name in expected} == expected
 
