@@ -1,6 +1,9 @@
 """Random models, generated data and comparisons that many tests share."""
 
+import json
+
 import numpy as np
+import safetensors.numpy
 
 import boostlocal
 from boostlocal.model import Cascade, Model, Scan, Stage
@@ -43,3 +46,18 @@ def tiny_detector(features, **settings):
 def assert_same(first, second):
     for name in ("xyxy", "scores", "labels", "angles"):
         np.testing.assert_array_equal(getattr(first, name), getattr(second, name))
+
+
+def opened(content):
+    """A model file's body as plain JSON, and its arrays, to be damaged and sealed again."""
+    header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
+    body = json.loads(header["__metadata__"]["boostlocal"])["body"]
+    return body, {name: a.copy() for name, a in safetensors.numpy.load(content).items()}
+
+
+def places(node):
+    """Every (container, key) in a JSON value."""
+    for key in list(node) if isinstance(node, dict) else range(len(node)):
+        yield node, key
+        if isinstance(node[key], dict | list):
+            yield from places(node[key])

@@ -8,6 +8,7 @@ from builders import QUICK, signs
 from PIL import Image
 
 import boostlocal
+from boostlocal import plugin
 from boostlocal.core import _simd
 
 
@@ -51,3 +52,17 @@ def portrait():
 @pytest.fixture(scope="session")
 def face():
     return boostlocal.load("face")
+
+
+@pytest.fixture
+def registered():
+    """Registers a plugin until the test ends, and gives it back."""
+    added = []
+
+    def register(one):
+        plugin.register(one)
+        added.append(one)
+        return one
+
+    yield register
+    plugin.unregister(*added)

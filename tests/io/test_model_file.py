@@ -1,11 +1,10 @@
 import contextlib
-import json
 import os
 
 import numpy as np
 import pytest
 import safetensors.numpy
-from builders import assert_same, random_detector
+from builders import assert_same, opened, places, random_detector
 
 import boostlocal
 from boostlocal.io import container, model_file
@@ -13,12 +12,6 @@ from boostlocal.shapes import scene
 
 IMAGE = np.random.default_rng(0).integers(0, 256, (40, 50, 3), np.uint8)
 CONTENT = model_file.encode(random_detector(kinds=["blb", "lab", "blb-exact", "lbp-16-2"]).model)
-
-
-def opened():
-    header = json.loads(CONTENT[8 : 8 + int.from_bytes(CONTENT[:8], "little")])
-    body = json.loads(header["__metadata__"]["boostlocal"])["body"]
-    return body, {name: a.copy() for name, a in safetensors.numpy.load(CONTENT).items()}
 
 
 def test_a_saved_model_detects_the_same_and_saves_to_the_same_bytes(sign_detector, tmp_path):
@@ -75,7 +68,7 @@ def test_an_oversized_file_is_refused_unread(tmp_path):
     ("change", "message"), [({"rare": 1}, "'rare' is installed"), ({"blb": 9}, "version 9")]
 )
 def test_a_missing_plugin_is_named(change, message):
-    body, pools = opened()
+    body, pools = opened(CONTENT)
     body["plugins"]["feature"] |= change
     with pytest.raises(ValueError, match=message):
         model_file.decode(container.seal("detector", body, pools))
@@ -90,18 +83,11 @@ def test_randomly_damaged_bytes_never_load():
             model_file.decode(bytes(damaged))
 
 
-def places(node):
-    for key in list(node) if isinstance(node, dict) else range(len(node)):
-        yield node, key
-        if isinstance(node[key], dict | list):
-            yield from places(node[key])
-
-
 def test_nonsense_under_a_valid_checksum_is_refused_or_runs_safely():
     rng, refused = np.random.default_rng(2), 0
     values = [-(2**31), -1, 0, 1, 3, 17, 255, 2**31 - 1, 1e29, 1e-9, None, "blb", "int8", [], {}]
     for _ in range(700):
-        body, pools = opened()
+        body, pools = opened(CONTENT)
         if rng.random() < 0.4:
             pools["int32"][rng.integers(len(pools["int32"]))] = values[rng.integers(8)]
         else:

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from builders import QUICK, signs
+from PIL import Image
 
 import boostlocal
 from boostlocal.boosting import BoostingRound
@@ -46,13 +47,18 @@ def test_labelled_photos_give_a_detector_with_a_good_operating_point(sign_detect
     assert result.f1 > result.best_f1 - 0.1
 
 
-def test_crops_and_negatives_give_a_detector():
+@pytest.mark.parametrize(("steps", "least_ap"), [(60, 0.85), (12, 0.6)])
+def test_crops_and_negatives_give_a_detector_with_a_usable_threshold(steps, least_ap):
     crops = [
         p.image[int(t) : int(b), int(a) : int(r)] for p in signs(range(20)) for a, t, r, b in p.xyxy
     ]
     negatives = [scene(seed, signs=0)[0] for seed in range(12)]
-    detector = boostlocal.train(crops, label="sign", negatives=negatives, **QUICK | {"steps": 60})
-    assert boostlocal.evaluate(detector, signs(range(100, 110))).average_precision > 0.85
+    settings = QUICK | {"looks": None, "steps": steps}
+    detector = boostlocal.train(crops, label="sign", negatives=negatives, **settings)
+    result = boostlocal.evaluate(detector, signs(range(100, 110)))
+    assert detector.model.second_stage is None
+    assert result.average_precision > least_ap
+    assert result.f1 > result.best_f1 - 0.15
 
 
 def test_one_seed_gives_one_model_at_any_thread_count():
@@ -95,6 +101,26 @@ def test_held_out_photos_are_never_learnt_from_and_corrections_are_never_held_ou
     made = plan(DATA + boostlocal.Dataset(corrections))
     assert made.held_out
     assert not set(made.held_out) & {*made.photos, *corrections}
+
+
+@pytest.mark.parametrize("looks", [0, 3])
+def test_of_roboflows_copies_a_small_share_of_the_sources_is_held_out_whole(tmp_path, looks):
+    rng, photos = np.random.default_rng(0), []
+    for source, copy in itertools.product(range(60), range(3)):
+        path = tmp_path / f"{source}_jpg.rf.{rng.bytes(8).hex()}.png"
+        Image.new("L", (64, 64), 4 * source + copy).save(path)
+        labels = np.array([f"kind {source % 4}", "common"])
+        xyxy = np.array([[2.0, 2, 30, 30], [34, 34, 60, 60]])
+        photos.append(Photo(path, xyxy, labels, np.zeros(2, bool)))
+    made = plan(boostlocal.Dataset(tuple(photos)), looks=looks, tilt=5)
+    learnt, held_out = (
+        {photo.image.name.partition("_")[0] for photo in part}
+        for part in (made.photos, made.held_out)
+    )
+    assert not learnt & held_out
+    assert 0.12 <= len(held_out) / 60 <= 0.2
+    assert len(made.held_out) == 3 * len(held_out)
+    assert {label for photo in made.held_out for label in photo.labels} == set(made.labels)
 
 
 def test_corrections_remove_a_false_alarm(sign_detector):
