@@ -111,7 +111,8 @@ def has_left(tracks: Array, frame: Size) -> Array:
     """
     share_outside, outwards = at_the_edge(tracks, frame)
     leaving = outwards & (tracks["misses"] > 0)[:, None]
-    return (share_outside > np.where(leaving, _LEAVING_SHARE, 1)).any(axis=1)
+    beyond = share_outside > np.where(leaving, _LEAVING_SHARE, 1)
+    return beyond[:, 0] | beyond[:, 1]
 
 
 def at_the_edge(tracks: Array, frame: Size) -> tuple[Floats, Array]:
