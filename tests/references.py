@@ -27,6 +27,27 @@ def resample(image, ratios, corner, size):
     return ((values + 32768) >> 16).astype(np.uint8)
 
 
+def warp(channels, fixed, size, reflect):
+    """One patch, for a map (a, b, c, d, e, f, spread) with 16 fractional bits."""
+
+    def taps(position, length):
+        last = length - 1 << 16
+        if reflect and last:
+            position = last - np.abs(last - position % (2 * last))
+        first, share = np.divmod(np.clip(position, 0, last) >> 8, 256)
+        return (first, 256 - share), (np.minimum(first + 1, length - 1), share)
+
+    (a, b, c, d, e, f, spread), (y, x) = fixed, np.mgrid[: size[1], : size[0]]
+    total = sum(
+        channels[:, row, column] * down * across
+        for dy in (-spread, spread)
+        for dx in (-spread, spread)
+        for row, down in taps(d * x + e * y + f + dy, channels.shape[1])
+        for column, across in taps(a * x + b * y + c + dx, channels.shape[2])
+    )
+    return (total + (1 << 17) >> 18).astype(np.uint8)
+
+
 def channel_of(channels, channel):
     padded = np.pad(channels[0].astype(int), 1, mode="edge")
     if channel == 1:

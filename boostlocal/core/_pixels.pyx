@@ -1,14 +1,16 @@
 """Colour conversion, resizing and warping. Callers size the outputs."""
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from boostlocal.core._simd cimport (
+    BL_MOST_CHANNELS,
     BL_WIDEST_REGION,
     active,
     bl_image,
     bl_kernels,
     bl_phases,
     bl_region,
+    bl_warp,
 )
 
 
@@ -94,6 +96,7 @@ def combine(const uint8_t[::1] a, const uint8_t[::1] b, bint as_distance, uint8_
 
 
 ctypedef fused total_t:
+    uint16_t
     uint32_t
     uint64_t
 
@@ -102,45 +105,32 @@ ctypedef fused value_t:
     uint32_t
 
 
+cdef inline void _add_running_sums(
+    const value_t *values, const total_t *above, total_t *out, Py_ssize_t count
+) noexcept nogil:
+    """Goes four values at a time, as counting a loop's turns costs as much as the sums."""
+    cdef Py_ssize_t i, x = 0
+    cdef total_t total = 0
+    while x + 4 <= count:
+        for i in range(4):
+            total += values[x + i]
+            out[x + i] = above[x + i] + total
+        x += 4
+    for i in range(x, count):
+        total += values[i]
+        out[i] = above[i] + total
+
+
 def integrate(const value_t[:, :, ::1] images, total_t[:, :, ::1] tables):
     """Fill tables, each one larger than its image both ways. Wrapping cancels in block sums."""
-    cdef Py_ssize_t i, y, x
-    cdef total_t row_sum
+    cdef Py_ssize_t i, y, x, width = images.shape[2]
     with nogil:
         for i in range(images.shape[0]):
-            for x in range(tables.shape[2]):
+            for x in range(width + 1):
                 tables[i, 0, x] = 0
             for y in range(images.shape[1]):
-                row_sum = 0
                 tables[i, y + 1, 0] = 0
-                for x in range(images.shape[2]):
-                    row_sum += images[i, y, x]
-                    tables[i, y + 1, x + 1] = tables[i, y, x + 1] + row_sum
-
-
-cdef inline int64_t _inside(int64_t position, int64_t last, bint reflect) noexcept nogil:
-    if <uint64_t>position <= <uint64_t>last:
-        return position
-    if reflect and last:
-        position = (position if position > 0 else -position) % (2 * last)
-        return position if position <= last else 2 * last - position
-    return 0 if position < 0 else last
-
-
-cdef inline uint32_t _bilinear(
-    const uint8_t *pixels, int64_t width, int64_t height, int64_t x, int64_t y, bint reflect
-) noexcept nogil:
-    """The value at (x, y), which have 16 fractional bits, times 65536."""
-    x = _inside(x, (width - 1) << 16, reflect) >> 8
-    y = _inside(y, (height - 1) << 16, reflect) >> 8
-    cdef uint32_t across = x & 255, down = y & 255
-    cdef const uint8_t *top = pixels + (y >> 8) * width + (x >> 8)
-    cdef const uint8_t *bottom = top + (width if down else 0)
-    cdef int right = across != 0
-    return (
-        (top[0] * (256 - across) + top[right] * across) * (256 - down)
-        + (bottom[0] * (256 - across) + bottom[right] * across) * down
-    )
+                _add_running_sums(&images[i, y, 0], &tables[i, y, 1], &tables[i, y + 1, 1], width)
 
 
 def warp(
@@ -148,36 +138,26 @@ def warp(
     const int64_t[:, ::1] layouts,
     const int64_t[:, ::1] maps,
     bint reflect,
-    uint8_t[:, :, :, ::1] out,
+    uint8_t[:, :, :, :] out,
 ):
     """Fill out[i] from the planes at layouts[i] = (start in pixels, width, height).
 
-    maps[i] = (a, b, c, d, e, f, spread) has 16 fractional bits. Output (x, y) is read at
-    (a x + b y + c, d x + e y + f), as the mean of four taps that lie spread away each way.
+    maps[i] is as in `bl_warp`. The rows of out may lie apart, but not the pixels of a row.
     """
-    cdef Py_ssize_t i, c, y, x
-    cdef int64_t width, height, u, v, spread, du, dv
-    cdef const uint8_t *plane
-    cdef uint8_t *row
+    cdef const bl_kernels *kernels = active()
+    cdef Py_ssize_t i
+    cdef bl_image image
+    cdef bl_warp job = bl_warp(
+        NULL, out.shape[1], reflect, out.shape[3], out.shape[2], out.strides[2], out.strides[1]
+    )
+    if job.channels > BL_MOST_CHANNELS:
+        raise ValueError(f"an image to warp has at most {BL_MOST_CHANNELS} channels")
+    if not job.width or not job.height:
+        return
     with nogil:
         for i in range(out.shape[0]):
-            width, height, spread = layouts[i, 1], layouts[i, 2], maps[i, 6]
-            du, dv = maps[i, 0], maps[i, 3]
-            for c in range(out.shape[1]):
-                plane = &pixels[layouts[i, 0] + c * width * height]
-                for y in range(out.shape[2]):
-                    u, v = maps[i, 1] * y + maps[i, 2], maps[i, 4] * y + maps[i, 5]
-                    row = &out[i, c, y, 0]
-                    for x in range(out.shape[3]):
-                        if spread:
-                            row[x] = (
-                                _bilinear(plane, width, height, u - spread, v - spread, reflect)
-                                + _bilinear(plane, width, height, u + spread, v - spread, reflect)
-                                + _bilinear(plane, width, height, u - spread, v + spread, reflect)
-                                + _bilinear(plane, width, height, u + spread, v + spread, reflect)
-                                + (1 << 17)
-                            ) >> 18
-                        else:
-                            row[x] = (_bilinear(plane, width, height, u, v, reflect) + 32768) >> 16
-                        u += du
-                        v += dv
+            image = bl_image(&pixels[layouts[i, 0]], layouts[i, 1], layouts[i, 2])
+            if not 0 < image.width * image.height < 1LL << 32:
+                raise ValueError("an image to warp has from 1 to 2**32 - 1 pixels")
+            job.map = &maps[i, 0]
+            kernels.warp(&image, &job, &out[i, 0, 0, 0])

@@ -1,9 +1,10 @@
-from libc.stdint cimport int8_t, int16_t, int32_t, uint8_t, uint32_t
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint32_t
 
 
 cdef extern from "simd/integral.h" nogil:  # It includes kernels.h.
     enum:
         BL_INTEGRAL_LANES
+        BL_MOST_CHANNELS
         BL_WIDEST_VECTOR
         BL_WIDEST_REGION
 
@@ -18,6 +19,11 @@ cdef extern from "simd/integral.h" nogil:  # It includes kernels.h.
     ctypedef struct bl_phases:
         uint8_t *first
         Py_ssize_t step, stride, plane_size
+
+    ctypedef struct bl_warp:
+        const int64_t *map
+        int channels, reflect
+        Py_ssize_t width, height, stride, plane_size
 
     ctypedef struct bl_cascade:
         const int32_t *offsets
@@ -61,6 +67,7 @@ cdef extern from "simd/integral.h" nogil:  # It includes kernels.h.
         void to_chroma(const uint8_t *, int, uint8_t *, uint8_t *, Py_ssize_t) noexcept nogil
         void halve(const uint8_t *, const uint8_t *, uint8_t *, Py_ssize_t) noexcept nogil
         void resample(const bl_image *, const bl_region *, const bl_phases *) noexcept nogil
+        void warp(const bl_image *, const bl_warp *, uint8_t *) noexcept nogil
         void average(const uint8_t *, const uint8_t *, uint8_t *, Py_ssize_t) noexcept nogil
         void distance(const uint8_t *, const uint8_t *, uint8_t *, Py_ssize_t) noexcept nogil
         void compare(const uint8_t **, uint8_t *, Py_ssize_t) noexcept nogil

@@ -45,6 +45,13 @@ static void run(const bl_kernels *kernels)
     for (int line = 0; line < 8 * step * step; line++)
         mix(out + line / 8 * 2000 + line % 8 * 200, 70);
 
+    int64_t map[7] = {[6] = next() % 2 * 40000};
+    for (int i = 0; i < 6; i++)
+        map[i] = ((int64_t)(next() % 200000) - 100000) * (i % 3 == 2 ? 20 : 1);
+    const bl_warp warp = {map, 3, step == 2, 90, 30, 90, 90 * 30};
+    kernels->warp(&image, &warp, out);
+    mix(out, 3 * 90 * 30);
+
     for (int i = 0; i < 27 * WEAKS; i++)
         reads[i] = (int32_t)(next() % 12);
     for (int i = 0; i < WEAKS; i++)

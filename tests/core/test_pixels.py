@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import references
 
-from boostlocal.core import pixels
+from boostlocal.core import _pixels, pixels
 
 
 def test_grey_and_chroma_follow_their_formulas(instruction_set):
@@ -59,3 +59,18 @@ def test_warping_is_bilinear_interpolation(reflect, mode, spread):
     )
     found = pixels.warp(image[None], matrix[None], (24, 20), spread, reflect)
     np.testing.assert_allclose(found[0, 0], expected, atol=2.5)
+
+
+def test_warping_equals_the_reference_for_any_map_and_size(instruction_set):
+    rng = np.random.default_rng(5)
+    for _ in range(150):
+        height, width = rng.permutation([rng.choice([1, 2, 9]), rng.choice([1, 2, 70, 33_000])])
+        channels = rng.integers(0, 256, (rng.choice([1, 3]), height, width), np.uint8)
+        size, reflect = rng.integers(1, (150, 45)), rng.random() < 0.5
+        matrix = rng.normal(0, rng.choice([0.1, 1, 900]), (2, 3))
+        matrix[:, 2] += rng.uniform(-0.2, 1.2, 2) * (width, height)
+        fixed = np.rint(65536 * np.append(matrix, rng.choice([0, 0.6]))).astype(np.int64)
+        found = np.empty((1, len(channels), *size[::-1]), np.uint8)
+        layouts = np.array([[0, width, height]], np.int64)
+        _pixels.warp(channels.reshape(-1), layouts, fixed[None], reflect, found)
+        np.testing.assert_array_equal(found[0], references.warp(channels, fixed, size, reflect))

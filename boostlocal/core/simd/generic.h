@@ -10,11 +10,12 @@
 #include "generic_pixels.h"
 #include "generic_resample.h"
 #include "generic_scan.h"
+#include "generic_warp.h"
 
 extern const struct bl_integral_kernels INTEGRAL_KERNELS;
 
 const bl_kernels KERNELS = {
     NAME, &INTEGRAL_KERNELS,
-    to_grey, to_chroma, halve, resample, average, distance, compare, locate, scan,
+    to_grey, to_chroma, halve, resample, warp, average, distance, compare, locate, scan,
     channel_features, filter_features, dot_products,
 };

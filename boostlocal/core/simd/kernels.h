@@ -7,6 +7,7 @@
 #include <math.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 #ifdef _MSC_VER
 #include <intrin.h>
@@ -20,6 +21,7 @@
 
 #define BL_WIDEST_VECTOR 64
 #define BL_WIDEST_REGION 2048
+#define BL_MOST_CHANNELS 3
 
 /* Code between BEGIN_TARGET and END_TARGET may use those instructions, whatever the build's flags.
    EACH_LANE loops over the lanes; GCC would unroll it first, and then fail to vectorise it. */
@@ -59,6 +61,15 @@ typedef struct {
     ptrdiff_t step, stride, plane_size;
 } bl_phases;
 
+/* An affine warp of planes that lie end to end, each of under 2^32 pixels, into a rectangle that is
+   not empty. The map (a, b, c, d, e, f, spread) has 16 fractional bits. Output (x, y) is read at
+   (a x + b y + c, d x + e y + f), as the mean of four taps that lie spread away each way. */
+typedef struct {
+    const int64_t *map;
+    int channels, reflect; /* Beyond its edges the image is mirrored, or else they repeat. */
+    ptrdiff_t width, height, stride, plane_size; /* Of the output. */
+} bl_warp;
+
 /* A soft cascade of weak classifiers that compare eight bytes with a ninth, and look the code up
    in a table. A window is rejected as soon as its score falls below a threshold. */
 typedef struct {
@@ -86,6 +97,7 @@ typedef struct {
                       ptrdiff_t count);
     void (*halve)(const uint8_t *top, const uint8_t *bottom, uint8_t *out, ptrdiff_t count);
     void (*resample)(const bl_image *image, const bl_region *region, const bl_phases *out);
+    void (*warp)(const bl_image *image, const bl_warp *job, uint8_t *out);
     void (*average)(const uint8_t *a, const uint8_t *b, uint8_t *out, ptrdiff_t count);
     void (*distance)(const uint8_t *a, const uint8_t *b, uint8_t *out, ptrdiff_t count);
     void (*compare)(const uint8_t *const *nine_rows, uint8_t *codes, ptrdiff_t count);
