@@ -14,3 +14,10 @@ def compare_sums(
     sizes: NDArray[np.int64],
     codes: NDArray[np.uint8],
 ) -> None: ...
+def code_map(
+    table: NDArray[np.uint16] | NDArray[np.uint32],
+    width: int,
+    height: int,
+    corners: NDArray[np.int64],
+    codes: NDArray[np.uint8],
+) -> None: ...

@@ -1,6 +1,13 @@
 """Binary codes. Bit i is set where neighbour i is at least the centre. Callers check bounds."""
 
-from libc.stdint cimport int64_t, uint8_t, uint32_t
+from libc.stdint cimport int64_t, uint8_t, uint16_t, uint32_t
+
+ctypedef fused sum_t:
+    uint16_t
+    uint32_t
+
+cdef enum:
+    RUN = 1024
 
 
 def compare_means(
@@ -53,3 +60,42 @@ def compare_sums(
                         << bit
                     )
                 codes[f, n] = code
+
+
+def code_map(
+    sum_t[:, ::1] table,
+    Py_ssize_t width,
+    Py_ssize_t height,
+    const int64_t[:, ::1] corners,
+    uint8_t[:, ::1] codes,
+):
+    """Fill codes[y, x] from the nine blocks at corners moved by (x, y), centre first.
+
+    The integral image in table is overwritten with the blocks' sums.
+    """
+    cdef Py_ssize_t y, x, bit, start, count, columns = table.shape[1] - width
+    cdef sum_t run[RUN]  # A local array aliases nothing, so its loops are vectorised.
+    cdef const sum_t *blocks[9]
+    cdef sum_t *top
+    cdef sum_t *bottom
+    cdef sum_t code
+    cdef uint8_t *out
+    with nogil:
+        for y in range(table.shape[0] - height):
+            top, bottom = &table[y, 0], &table[y + height, 0]
+            for x in range(columns):
+                top[x] = top[x] - top[x + width] - bottom[x] + bottom[x + width]
+        for y in range(codes.shape[0]):
+            start = 0
+            while start < codes.shape[1]:
+                count, out = min(codes.shape[1] - start, <Py_ssize_t>RUN), &codes[y, start]
+                for bit in range(9):
+                    blocks[bit] = &table[y + corners[bit, 1], start + corners[bit, 0]]
+                for x in range(count):
+                    code = 0
+                    for bit in range(8):
+                        code = 2 * code + (blocks[8 - bit][x] >= blocks[0][x])
+                    run[x] = code
+                for x in range(count):
+                    out[x] = <uint8_t>run[x]
+                start += count

@@ -90,16 +90,14 @@ def blb_codes(
         raise ValueError("corners must be nine pairs of integers, none of them negative")
     if channel not in _CHANNELS:
         raise ValueError(f"channel is one of {', '.join(_CHANNELS)}, got {channel!r}")
-    values, places = _grey(image), places.astype(np.int64)
+    values, places = _grey(image), np.ascontiguousarray(places, np.int64)
     columns, rows = np.maximum(values.shape[::-1] - places.max(axis=0) - (width, height) + 1, 0)
     codes = np.empty((rows, columns), np.uint8)
     if codes.size:
-        table = _integral(_channel_of(values, channel), np.uint32)
-        strides = np.array([1, table.shape[1]])
-        offsets, sides = (places @ strides)[None], strides[None] * (width, height)
-        for y in range(rows):
-            origins = np.arange(columns) + y * strides[1]
-            _codes.compare_sums(table.reshape(-1), origins, offsets, sides, codes[y : y + 1])
+        # The narrowest type that holds a block's sum, as the table's wrapping cancels.
+        dtype = np.uint16 if 255 * width * height < 1 << 16 else np.uint32
+        table = _integral(_channel_of(values, channel), dtype)
+        _codes.code_map(table, width, height, places, codes)
     return codes
 
 
@@ -122,7 +120,7 @@ def _grey(image: Bytes) -> Bytes:
     return np.ascontiguousarray(image)
 
 
-def _integral(image: Bytes, dtype: type[np.uint32] | type[np.uint64]) -> Array:
+def _integral(image: Bytes, dtype: type[np.generic]) -> Array:
     table: Array = np.empty((1, image.shape[0] + 1, image.shape[1] + 1), dtype)
     _pixels.integrate(image[None], table)
     return table[0]
@@ -131,6 +129,7 @@ def _integral(image: Bytes, dtype: type[np.uint32] | type[np.uint64]) -> Array:
 def _channel_of(grey: Bytes, channel: str) -> Bytes:
     if channel == "intensity":
         return grey
-    padded = np.pad(grey, 1, mode="edge").astype(np.int16)
-    across, down = padded[1:-1, 2:] - padded[1:-1, :-2], padded[2:, 1:-1] - padded[:-2, 1:-1]
-    return np.abs(across if channel == "gradient_x" else down).astype(np.uint8)
+    padded, across = np.pad(grey, 1, mode="edge"), channel == "gradient_x"
+    before = padded[1:-1, :-2] if across else padded[:-2, 1:-1]
+    after = padded[1:-1, 2:] if across else padded[2:, 1:-1]
+    return np.maximum(before, after) - np.minimum(before, after)
