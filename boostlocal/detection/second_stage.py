@@ -82,7 +82,8 @@ class SecondStageRunner:
         threads: int,
     ) -> Detections:
         """Both stages on one image. `sizes` bound the shorter side of the corrected boxes."""
-        scanned = [_sizes_to_scan(scanner, *sizes) for scanner in scanners]
+        # Large windows are few, and suppress smaller ones. Leaving them out would change scores.
+        scanned = [(_least_to_scan(scanner, sizes[0]), None) for scanner in scanners]
         octaves, candidates = propose(scanners, channels, scanned, threads)
         found = self.decide(self.examine(octaves, candidates, threads=threads))
         if sizes == (None, None):
@@ -149,17 +150,16 @@ def softmax(logits: Array) -> Array:
     return powers / powers.sum(axis=1, keepdims=True)
 
 
-def _sizes_to_scan(
-    scanner: Scanner, min_size: float | None, max_size: float | None
-) -> tuple[float | None, float | None]:
-    """A wider range on the model's own levels, so that the same windows propose each object."""
+def _least_to_scan(scanner: Scanner, min_size: float | None) -> float | None:
+    """A smaller size on the model's own levels, so that the same windows propose each object."""
+    if min_size is None:
+        return None
     own, factor = scanner.cascade.min_size, scanner.scan.scale_factor
-    if min_size is not None:
-        finest = min(scanner.cascade.box[2:]) / 2
-        least = max(min_size / _SIZE_SLACK, min(min_size, own), finest)
-        levels = math.floor(math.log(least / own, factor))
-        min_size = max(own * factor**levels, finest) if levels else None
-    return min_size, None if max_size is None else max_size * _SIZE_SLACK
+    finest = min(scanner.cascade.box[2:]) / 2
+    least = max(min_size / _SIZE_SLACK, min(min_size, own), finest)
+    lowest = math.ceil(math.log(finest / own, factor))
+    levels = max(math.floor(math.log(least / own, factor)), lowest)
+    return own * factor**levels if levels else None
 
 
 def _merged(found: Candidates) -> Candidates:
