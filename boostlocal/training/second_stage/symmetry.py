@@ -21,6 +21,9 @@ _PLAN = SCHEDULES[3][0]._replace(context=1.25, shares=(0.0, 0.5), jitter=0.05, i
 _MOST_OBJECTS, _FEWEST_OBJECTS = 400, 12
 _FOLDS = 4
 _UPRIGHT_ACCURACY = 0.73  # Light from one side lets a classifier reach about 0.7 on anything.
+# At any angle, even a line's median box is only 2.4 times as long as wide. Thinner boxes lie along
+# the axes, and the square window of a cascade for any angle would not propose them.
+_THIN = 3.0
 _TESTED_OBJECTS, _TESTED_OTHERS = 1000, 2000
 _HARM = 0.22
 
@@ -30,6 +33,8 @@ def lie_at_any_angle(trainer: LookTrainer, rng: np.random.Generator) -> bool:
     objects = trainer.sampler.objects
     objects = objects.take(np.sort(rng.permutation(len(objects.photos))[:_MOST_OBJECTS]))
     if len(objects.photos) < _FEWEST_OBJECTS:
+        return False
+    if np.median(sides(objects.xyxy).max(axis=1) / sides(objects.xyxy).min(axis=1)) > _THIN:
         return False
     squares = around(centres(objects.xyxy), sides(objects.xyxy).max(axis=1, keepdims=True))
     trainer = replace(trainer, augmentation=replace(trainer.augmentation, strength=0, tilt=0))
