@@ -169,6 +169,12 @@ class Look:
         return sum(map(input_width, self.features)) + SIZE_INPUTS + ASPECT_INPUTS
 
 
+def output_counts(looks: int, labels: int) -> list[int]:
+    """How many outputs each look has. The first of several is too coarse to tell labels apart."""
+    counts = [BOX_OUTPUTS + labels * (labels > 1)] * looks
+    return [BOX_OUTPUTS, *counts[1:]] if looks > 1 else counts
+
+
 def input_width(feature: Feature) -> int:
     """How many inputs a feature gives a look. A code gives its eight bits."""
     return 8 if feature.response.kind == "code" else feature.response.size

@@ -14,13 +14,14 @@ from boostlocal.detection.looks import LookRunner, last_octave
 from boostlocal.detection.scanner import Scanner
 from boostlocal.model import BOX_OUTPUTS, SecondStage
 
-_PROPOSAL_IOU = 0.5
+_PROPOSAL_IOU = 0.45
 _SIZE_SLACK = 2.5  # How far a proposal's size may be from its object's.
 _SAME_BOX_IOU = 0.65  # Boxes this alike are merged, so the next look sees each object about once.
+_EARLIER_LOGITS = 0.35  # How much of the say on labels stays with the looks before.
 _SECOND_LABEL_SHARE = 0.3
 _LARGEST_LOG_ODDS = 30.0
-# With this chance of being right, a detection scores 1. F1 is highest at half of its own value.
-_OPERATING_CHANCE = 0.42
+# With this chance of being right, a detection scores 1. F1 peaks where the chance is half of it.
+_OPERATING_CHANCE = 0.35
 
 
 class Candidates(NamedTuple):
@@ -33,7 +34,7 @@ class Candidates(NamedTuple):
     views
         Which cascade proposed each.
     label_logits : shape (N, labels or 0)
-        From the latest look.
+        A running mean over the looks.
     """
 
     xyxy: Floats
@@ -106,7 +107,10 @@ class SecondStageRunner:
             xyxy, outputs = runner.run(octaves, found.xyxy, factor, threads)
             log_odds = outputs[:, 0]
             evidence = np.column_stack([found.evidence, log_odds])
-            found = Candidates(xyxy, evidence, found.views, outputs[:, BOX_OUTPUTS:])
+            logits = outputs[:, BOX_OUTPUTS:]
+            if found.label_logits.size:
+                logits = logits + _EARLIER_LOGITS * (found.label_logits - logits)
+            found = Candidates(xyxy, evidence, found.views, logits)
             order = (-log_odds).argsort(kind="stable")
             found = found.take(order[: np.count_nonzero(log_odds >= runner.look.threshold)])
             if runner is not self._looks[-1]:

@@ -16,7 +16,7 @@ from boostlocal.io.weak_records import (
     pack_weak,
     validate_features,
 )
-from boostlocal.model import BOX_OUTPUTS, LONGEST_WINDOW_SIDE, MOST_LOOKS, Look, SecondStage
+from boostlocal.model import LONGEST_WINDOW_SIDE, MOST_LOOKS, Look, SecondStage, output_counts
 from boostlocal.plugin import MultiOutputLearner
 
 MOST_LABELS = 1000
@@ -83,11 +83,10 @@ def unpack_second_stage(
         raise ValueError("the second stage's groups are not numbered from 0 up")
     if len(record.weights) != len(record.looks) + 1:
         raise ValueError("the second stage needs a weight for the cascade and for each look")
-    # Only the last look tells labels apart.
-    label_counts = [0] * (len(record.looks) - 1) + [len(labels) * (len(labels) > 1)]
+    counts = output_counts(len(record.looks), len(labels))
     looks = tuple(
-        _unpack_look(look, BOX_OUTPUTS + count, reader, arrays)
-        for look, count in zip(record.looks, label_counts, strict=True)
+        _unpack_look(look, count, reader, arrays)
+        for look, count in zip(record.looks, counts, strict=True)
     )
     return SecondStage(
         labels, groups, looks, record.weights, record.bias, record.overlap, record.containment

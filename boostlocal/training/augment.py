@@ -12,7 +12,8 @@ from boostlocal.model import Scan
 
 TO_GREY = np.diag([1.0, 0, 0])
 _WRONG_COLOUR_SHARE = 0.07  # Of grey samples, and again of those with red and blue swapped.
-_TILT_BETWEEN_TURNS = 20
+_TILT_BETWEEN_TURNS = 12
+_WIDE_TILT, _WIDE_TILT_SHARE = 4, 0.35
 _MIDDLE = np.array([110, NEUTRAL_CHROMA, NEUTRAL_CHROMA])
 
 
@@ -99,10 +100,14 @@ def random_affines(
 def random_tilts_and_flips(
     count: int, augmentation: Augmentation, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
-    """Small rotations (count, 2, 2), and mirrorings and quarter turns, which keep a box exact."""
+    """Rotations with some shear (count, 2, 2), and mirrorings and quarter turns, which keep a box exact."""
     turns = augmentation.tilt >= 180
-    limit = _TILT_BETWEEN_TURNS if turns else augmentation.tilt
-    tilts = _rotations(np.radians(rng.uniform(-limit, limit, (2, count)).mean(axis=0)))
+    # Some are tilted further than objects usually are, which keeps a look from memorising them.
+    wide = rng.random(count) < _WIDE_TILT_SHARE
+    usual = _TILT_BETWEEN_TURNS if turns else augmentation.tilt
+    limits = np.where(wide, min(_WIDE_TILT * usual, max(usual, 45)), usual)
+    tilts = _rotations(np.radians(limits * rng.uniform(-1, 1, (2, count)).mean(axis=0)))
+    tilts[:, 0, 1] += wide * rng.normal(0, 0.1 * augmentation.strength, count)
     flips = np.rint(_rotations(np.pi / 2 * rng.integers(4 if turns else 1, size=count)))
     if augmentation.mirror:
         flips[:, :, 0] *= rng.choice([-1, 1], (count, 1))
@@ -166,6 +171,16 @@ def occlude(crops: Bytes, clutter: Bytes, chosen: Array, rng: np.random.Generato
     covered = spans[0][:, None, :, None] & spans[1][:, None, None, :]
     covers = clutter[rng.integers(len(clutter), size=count)]
     crops[chosen] = np.where(covered, covers, crops[chosen])
+
+
+def swap_surroundings(crops: Bytes, xyxy: Floats, chosen: Array, rng: np.random.Generator) -> None:
+    """Give each chosen crop another's surroundings, outside a box in shares of its sides."""
+    rows = np.flatnonzero(chosen)
+    y, x = ((np.arange(side) + 0.5) / side for side in crops.shape[2:])
+    left, top, right, bottom = xyxy[rows].T[..., None]
+    across, down = (x > left) & (x < right), (y > top) & (y < bottom)
+    others = crops[rng.integers(len(crops), size=len(rows)), :, ::-1]
+    crops[rows] = np.where(down[:, None, :, None] & across[:, None, None], crops[rows], others)
 
 
 def _relit(grey: Bytes, strength: float, rng: np.random.Generator) -> Bytes:

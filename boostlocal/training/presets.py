@@ -19,21 +19,21 @@ class Preset(NamedTuple):
 _PROPOSING = {
     "looks": 3,
     "steps": 64,
-    "samples": 4000,
+    "samples": 8000,
     "effort": 0.4,
     "mining": 0.1,
     "recall_loss": 0.04,
-    "scale_factor": 1.25,
+    "scale_factor": 1.35,
 }
 
 PRESETS = {
     "fast": Preset(
-        _PROPOSING | {"looks": 2, "steps": 48, "samples": 2500, "scale_factor": 1.35},
+        _PROPOSING | {"looks": 2, "steps": 48, "samples": 2500, "scale_factor": 1.45},
         {"scale_factor": 1.25, "recall_loss": 0.2, "steps": 200},
     ),
     "balanced": Preset(_PROPOSING, {}),
     "accurate": Preset(
-        _PROPOSING | {"steps": 160, "samples": 10_000, "mining": 0.2, "scale_factor": 1.18},
+        _PROPOSING | {"steps": 160, "samples": 16_000, "mining": 0.2, "scale_factor": 1.18},
         {
             "features": ("blb", "hog", "lbp-histogram", "cohog", "covariance"),
             "scale_factor": 1.1,

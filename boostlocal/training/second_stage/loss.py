@@ -9,7 +9,7 @@ from boostlocal.detection.second_stage import sigmoid, softmax
 from boostlocal.model import BOX_OUTPUTS
 
 _IOU_TO_LEARN_OFFSETS, _IOU_TO_LEARN_LABELS = 0.3, 0.45
-_HUBER_WIDTH, _OFFSET_WEIGHT = 0.3, 1.5
+_HUBER_WIDTH, _OFFSET_WEIGHT = 0.3, 2.5
 _LABEL_SMOOTHING = 0.05
 
 
@@ -17,11 +17,13 @@ class Targets(NamedTuple):
     """For each sample: its IoU with the nearest object, the offsets to it, and its labels.
 
     `labels` has two places for each. They differ only where one box has two labels.
+    `exactness`, from 0 to 1, is how far the offsets can be trusted after augmentation.
     """
 
     ious: Array
     offsets: Array
     labels: Array
+    exactness: Array
 
     def take(self, rows: Array) -> "Targets":
         return Targets(*(column[rows] for column in self))
@@ -36,6 +38,7 @@ class Loss:
         self._wanted = self._wanted.astype(np.float32)
         limits = _IOU_TO_LEARN_OFFSETS, _IOU_TO_LEARN_LABELS
         self._weights = ((targets.ious[:, None] > limits) * (_OFFSET_WEIGHT, 1)).astype(np.float32)
+        self._weights[:, 0] *= targets.exactness
 
     def gradient(self, rows: Array, outputs: Array) -> Array:
         """As `Objective.gradient`."""

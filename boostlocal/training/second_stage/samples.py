@@ -31,7 +31,8 @@ _SAME_BOX = 0.75
 _CROPS_AT_ONCE = 384
 _PROPOSAL_JITTER = np.array([0.2, 0.2, 0.24, 0.24])  # In a look's offsets, as is the next.
 _OBJECT_JITTER = np.array([5, 5, 5.6, 5.6])
-_BLURRED_SHARE, _HIDDEN_SHARE = 0.2, 0.1
+_BLURRED_SHARE, _HIDDEN_SHARE, _SWAPPED_SHARE = 0.2, 0.1, 0.15
+_EXACT_TILT = 0.2
 # Some samples are given a very wrong size, so that an unusual size alone rejects no object.
 _WRONG_SIZE_SHARE, _SIZE_NOISE, _WRONG_SIZE_NOISE = 0.25, 0.1, 0.7
 
@@ -123,6 +124,13 @@ class Sampler:
             if not len(crops):
                 return ()
             if strength := augmentation.strength:
+                ious, offsets, _, exactness = targets
+                swapped = own.random(len(crops)) < _SWAPPED_SHARE * strength
+                # Background gets a like seam, around some other sample's box.
+                moves = np.where(ious[:, None] > _ON_OBJECT, offsets, own.permutation(offsets))
+                unit = np.tile([-1.0, -1, 1, 1], (len(crops), 1)) * (0.53 / crop[2])
+                augment.swap_surroundings(crops, 0.5 + shifted(unit, moves), swapped, own)
+                exactness[swapped] = 0
                 hidden = own.random(len(crops)) < _HIDDEN_SHARE * strength
                 augment.occlude(crops, crops[:, :, ::-1], hidden, own)
                 crops = augment.recoloured(crops, strength, own)
@@ -191,7 +199,10 @@ class Sampler:
         for depth, octave in enumerate(pixels.octaves_of(channels, depths.max(initial=0))):
             if (rows := depths == depth).any():
                 crops[rows] = pixels.warp(octave, matrices[rows] / 2**depth, size)
-        return crops, np.where(turned, box_sides[:, ::-1], box_sides), ious, offsets, labels
+        # Only the object's outline could say how a tilt changes its box.
+        exactness = 1 / (1 + ((tilts[:, 0, 1] ** 2 + tilts[:, 1, 0] ** 2) / _EXACT_TILT**2) ** 2)
+        box_sides = np.where(turned, box_sides[:, ::-1], box_sides)
+        return crops, box_sides, ious, offsets, labels, exactness
 
 
 def by_photo(places: Array) -> list[tuple[int, Array]]:

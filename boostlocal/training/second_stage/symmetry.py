@@ -11,7 +11,7 @@ from boostlocal.core.arrays import Array, Bytes, Floats
 from boostlocal.core.boxes import centres, sides
 from boostlocal.detection.looks import LookRunner, around
 from boostlocal.detection.second_stage import sigmoid, softmax
-from boostlocal.model import BOX_OUTPUTS
+from boostlocal.model import BOX_OUTPUTS, output_counts
 from boostlocal.training.augment import Augmentation
 from boostlocal.training.proposals import Proposals
 from boostlocal.training.second_stage.looks import LookTrainer
@@ -90,7 +90,7 @@ def safe_augmentation(
         [objects.take(slice(_TESTED_OBJECTS)), others.take(slice(_TESTED_OTHERS))]
     )
     learnt = sampler.choose(_PLAN, count, pools, ~held_out, None, rng)
-    outputs = BOX_OUTPUTS + len(sampler.labels) * (len(sampler.labels) > 1)
+    (outputs,) = output_counts(1, len(sampler.labels))
     untrained = trainer.untrained(_PLAN, learnt.take(rng.permutation(count)[:300]), outputs, rng)
     plain = replace(trainer, augmentation=replace(chosen, strength=0, tilt=0, mirror=False))
     inputs, targets = plain.describe(untrained, tested, rng)

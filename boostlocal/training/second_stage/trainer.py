@@ -10,7 +10,7 @@ from boostlocal.core import pixels
 from boostlocal.core.arrays import Array, Floats
 from boostlocal.detection.looks import LookRunner, last_octave
 from boostlocal.detection.second_stage import sigmoid
-from boostlocal.model import BOX_OUTPUTS, Look
+from boostlocal.model import Look, output_counts
 from boostlocal.parallel.threads import map_threads
 from boostlocal.training.progress import Progress
 from boostlocal.training.proposals import Proposals
@@ -50,11 +50,11 @@ class SecondStageTrainer:
                 (on_objects._replace(scores=np.ones(len(on_objects.scores))), others)
             )
             rng, is_last = self._rng(0, number), number == len(self.plans) - 1
-            labels = len(sampler.labels) if is_last and len(sampler.labels) > 1 else 0
+            outputs = output_counts(len(self.plans), len(sampler.labels))[number]
             few = sampler.choose(
                 plan, _BOXES_TO_CHOOSE_FEATURES, self._pools[number], ~self.held_out, None, rng
             )
-            look = self.trainer.untrained(plan, few, BOX_OUTPUTS + labels, rng)
+            look = self.trainer.untrained(plan, few, outputs, rng)
             looks.append(
                 self._boosted(look, number, ~self.held_out, None if number else shape, rng)
             )
