@@ -14,10 +14,13 @@ def compare_sums(
     sizes: NDArray[np.int64],
     codes: NDArray[np.uint8],
 ) -> None: ...
+def block_sums(
+    image: NDArray[np.uint8],
+    column_sums: NDArray[np.uint16] | NDArray[np.uint32],
+    sums: NDArray[np.uint16] | NDArray[np.uint32],
+) -> None: ...
 def code_map(
-    table: NDArray[np.uint16] | NDArray[np.uint32],
-    width: int,
-    height: int,
+    sums: NDArray[np.uint16] | NDArray[np.uint32],
     corners: NDArray[np.int64],
     codes: NDArray[np.uint8],
 ) -> None: ...

@@ -8,6 +8,7 @@ ctypedef fused sum_t:
 
 cdef enum:
     RUN = 1024
+    WIDEST_ADDED = 12  # Up to here, adding whole rows in vectors beats a running sum.
 
 
 def compare_means(
@@ -62,35 +63,56 @@ def compare_sums(
                 codes[f, n] = code
 
 
-def code_map(
-    sum_t[:, ::1] table,
-    Py_ssize_t width,
-    Py_ssize_t height,
-    const int64_t[:, ::1] corners,
-    uint8_t[:, ::1] codes,
-):
-    """Fill codes[y, x] from the nine blocks at corners moved by (x, y), centre first.
+def block_sums(const uint8_t[:, ::1] image, sum_t[::1] column_sums, sum_t[:, ::1] sums):
+    """Fill sums with the sum of each block; sums is smaller than image by a block less a pixel.
 
-    The integral image in table is overwritten with the blocks' sums.
+    column_sums is scratch for a row of the image, and starts as zeros.
     """
-    cdef Py_ssize_t y, x, bit, start, count, columns = table.shape[1] - width
+    cdef Py_ssize_t y, x, shift, length = image.shape[1], count = sums.shape[1]
+    cdef Py_ssize_t width = length - count + 1, height = image.shape[0] - sums.shape[0] + 1
+    cdef sum_t *columns = &column_sums[0]
+    cdef sum_t *out
+    cdef sum_t total
+    cdef const uint8_t *row
+    with nogil:
+        for y in range(image.shape[0]):
+            row = &image[y, 0]
+            for x in range(length):
+                columns[x] += row[x]
+            if y < height - 1:
+                continue
+            out, row = &sums[y + 1 - height, 0], &image[y + 1 - height, 0]
+            if width <= WIDEST_ADDED:
+                for x in range(count):
+                    out[x] = columns[x]
+                for shift in range(1, width):
+                    for x in range(count):
+                        out[x] += columns[x + shift]
+            else:
+                total = 0
+                for x in range(width - 1):
+                    total += columns[x]
+                for x in range(count):
+                    out[x] = total + columns[x + width - 1]
+                    total += columns[x + width - 1] - columns[x]
+            for x in range(length):
+                columns[x] -= row[x]
+
+
+def code_map(const sum_t[:, ::1] sums, const int64_t[:, ::1] corners, uint8_t[:, ::1] codes):
+    """Fill codes[y, x] from the sums at the nine corners moved by (x, y), centre first."""
+    cdef Py_ssize_t y, x, bit, start, count
     cdef sum_t run[RUN]  # A local array aliases nothing, so its loops are vectorised.
     cdef const sum_t *blocks[9]
-    cdef sum_t *top
-    cdef sum_t *bottom
     cdef sum_t code
     cdef uint8_t *out
     with nogil:
-        for y in range(table.shape[0] - height):
-            top, bottom = &table[y, 0], &table[y + height, 0]
-            for x in range(columns):
-                top[x] = top[x] - top[x + width] - bottom[x] + bottom[x + width]
         for y in range(codes.shape[0]):
             start = 0
             while start < codes.shape[1]:
                 count, out = min(codes.shape[1] - start, <Py_ssize_t>RUN), &codes[y, start]
                 for bit in range(9):
-                    blocks[bit] = &table[y + corners[bit, 1], start + corners[bit, 0]]
+                    blocks[bit] = &sums[y + corners[bit, 1], start + corners[bit, 0]]
                 for x in range(count):
                     code = 0
                     for bit in range(8):

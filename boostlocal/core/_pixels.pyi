@@ -22,8 +22,7 @@ def combine(
     a: NDArray[np.uint8], b: NDArray[np.uint8], as_distance: bool, out: NDArray[np.uint8]
 ) -> None: ...
 def integrate(
-    images: NDArray[np.uint8] | NDArray[np.uint32],
-    tables: NDArray[np.uint16] | NDArray[np.uint32] | NDArray[np.uint64],
+    images: NDArray[np.uint8] | NDArray[np.uint32], tables: NDArray[np.uint32] | NDArray[np.uint64]
 ) -> None: ...
 def warp(
     pixels: NDArray[np.uint8],

@@ -1,6 +1,6 @@
 """Colour conversion, resizing and warping. Callers size the outputs."""
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from boostlocal.core._simd cimport (
     BL_MOST_CHANNELS,
@@ -95,8 +95,10 @@ def combine(const uint8_t[::1] a, const uint8_t[::1] b, bint as_distance, uint8_
         )
 
 
+cdef enum:
+    ROWS_AT_ONCE = 4
+
 ctypedef fused total_t:
-    uint16_t
     uint32_t
     uint64_t
 
@@ -105,20 +107,21 @@ ctypedef fused value_t:
     uint32_t
 
 
-cdef inline void _add_running_sums(
-    const value_t *values, const total_t *above, total_t *out, Py_ssize_t count
+cdef inline void _integrate_rows(
+    const value_t *values, total_t *above, Py_ssize_t width, int rows
 ) noexcept nogil:
-    """Goes four values at a time, as counting a loop's turns costs as much as the sums."""
-    cdef Py_ssize_t i, x = 0
-    cdef total_t total = 0
-    while x + 4 <= count:
-        for i in range(4):
-            total += values[x + i]
-            out[x + i] = above[x + i] + total
-        x += 4
-    for i in range(x, count):
-        total += values[i]
-        out[i] = above[i] + total
+    """Fill the rows of a table that follow `above`. Several at once read and count less."""
+    cdef Py_ssize_t x, row
+    cdef total_t total
+    cdef total_t row_sums[ROWS_AT_ONCE]
+    for row in range(rows):
+        row_sums[row] = above[(row + 1) * (width + 1)] = 0
+    for x in range(width):
+        total = above[x + 1]
+        for row in range(rows):
+            row_sums[row] += values[row * width + x]
+            total += row_sums[row]
+            above[(row + 1) * (width + 1) + x + 1] = total
 
 
 def integrate(const value_t[:, :, ::1] images, total_t[:, :, ::1] tables):
@@ -128,9 +131,12 @@ def integrate(const value_t[:, :, ::1] images, total_t[:, :, ::1] tables):
         for i in range(images.shape[0]):
             for x in range(width + 1):
                 tables[i, 0, x] = 0
-            for y in range(images.shape[1]):
-                tables[i, y + 1, 0] = 0
-                _add_running_sums(&images[i, y, 0], &tables[i, y, 1], &tables[i, y + 1, 1], width)
+            y = 0
+            while y + ROWS_AT_ONCE <= images.shape[1]:
+                _integrate_rows(&images[i, y, 0], &tables[i, y, 0], width, ROWS_AT_ONCE)
+                y += ROWS_AT_ONCE
+            for y in range(y, images.shape[1]):
+                _integrate_rows(&images[i, y, 0], &tables[i, y, 0], width, 1)
 
 
 def warp(

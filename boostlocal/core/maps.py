@@ -29,7 +29,10 @@ def integral_image(image: Bytes) -> NDArray[np.uint64]:
     ndarray of uint64, shape (height + 1, width + 1)
         ``[y, x]`` is exactly ``image[:y, :x].sum()``.
     """
-    return _integral(_grey(image), np.uint64)
+    grey = _grey(image)
+    table = np.empty((grey.shape[0] + 1, grey.shape[1] + 1), np.uint64)
+    _pixels.integrate(grey[None], table[None])
+    return table
 
 
 def lbp_codes(image: Bytes, neighbours: int = 8, radius: int = 1) -> Array:
@@ -94,10 +97,11 @@ def blb_codes(
     columns, rows = np.maximum(values.shape[::-1] - places.max(axis=0) - (width, height) + 1, 0)
     codes = np.empty((rows, columns), np.uint8)
     if codes.size:
-        # The narrowest type that holds a block's sum, as the table's wrapping cancels.
         dtype = np.uint16 if 255 * width * height < 1 << 16 else np.uint32
-        table = _integral(_channel_of(values, channel), dtype)
-        _codes.code_map(table, width, height, places, codes)
+        sums: Array = np.empty(np.subtract(values.shape, (height - 1, width - 1)), dtype)
+        scratch: Array = np.zeros(values.shape[1], dtype)
+        _codes.block_sums(_channel_of(values, channel), scratch, sums)
+        _codes.code_map(sums, places, codes)
     return codes
 
 
@@ -118,12 +122,6 @@ def _grey(image: Bytes) -> Bytes:
         got = f"{image.dtype} of shape {image.shape}" if hasattr(image, "dtype") else type(image)
         raise ValueError(f"image must be 2-D uint8, got {got}; convert it to 8-bit grey first")
     return np.ascontiguousarray(image)
-
-
-def _integral(image: Bytes, dtype: type[np.generic]) -> Array:
-    table: Array = np.empty((1, image.shape[0] + 1, image.shape[1] + 1), dtype)
-    _pixels.integrate(image[None], table)
-    return table[0]
 
 
 def _channel_of(grey: Bytes, channel: str) -> Bytes:

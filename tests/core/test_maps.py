@@ -43,12 +43,12 @@ def test_blb_maps_compare_exact_sums(number, channel):
     np.testing.assert_array_equal(found, references.codes(IMAGE[None], row, x, y, exact=True))
 
 
-@pytest.mark.parametrize("block", [(1, 1), (257, 1), (129, 2), (20, 15)])
+@pytest.mark.parametrize("block", [(1, 1), (257, 1), (129, 2), (12, 15), (12, 22)])
 def test_maps_of_wide_bright_images_stay_exact_on_either_side_of_16_bit_sums(block):
-    image = np.random.default_rng(1).integers(254, 256, (47, 1900), np.uint8)
+    image = np.random.default_rng(1).integers(254, 256, (67, 1900), np.uint8)
     image[:, :900] = 255
     found = boostlocal.lab_codes(image, block)
-    y, x = np.mgrid[: 48 - 3 * block[1], : 1901 - 3 * block[0]]
+    y, x = np.mgrid[: 68 - 3 * block[1], : 1901 - 3 * block[0]]
     row = np.array([0, *block, *((GRID + 1) * block).ravel()])
     np.testing.assert_array_equal(found, references.codes(image[None], row, x, y, exact=True))
 
