@@ -1,11 +1,13 @@
 """The object's window, and the random features in it that the tracker reads."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from boostlocal.boosting import Method
 from boostlocal.core.arrays import Array, Bytes, Floats, Size
+from boostlocal.core.blocks import SOURCE_OF, PlaneGraph, check_comparisons
 from boostlocal.core.pixels import to_channels
 from boostlocal.plugin import Context
 from boostlocal.tracking.poses import Box, object_size_for
@@ -26,6 +28,17 @@ class FeaturePool:
     colour: bool
     comparisons: Array
     diversity: Floats
+
+    @property
+    def channel_count(self) -> int:
+        return len(SOURCE_OF) if self.colour else 1
+
+    @cached_property
+    def reads_and_recipes(self) -> tuple[Array, Array]:
+        """Where the features read their block means, and how those are made; see `PlaneGraph`."""
+        check_comparisons(self.comparisons, self.window)
+        graph = PlaneGraph(range(self.channel_count))
+        return graph.reads(self.comparisons), graph.recipes
 
     @classmethod
     def draw(

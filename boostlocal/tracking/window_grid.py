@@ -6,7 +6,6 @@ import numpy as np
 
 from boostlocal.core import _codes
 from boostlocal.core.arrays import CACHE_LINE, Array, Bytes, Floats, Size, aligned_zeros
-from boostlocal.core.blocks import SOURCE_OF, PlaneGraph, check_comparisons
 from boostlocal.tracking import _colours, _patches, _tables
 from boostlocal.tracking.appearance import Classifier
 from boostlocal.tracking.feature_pool import FeaturePool
@@ -31,8 +30,7 @@ class WindowGrid:
     def __init__(
         self, pool: FeaturePool, reach: Size = (0, 0), row_step: int = 1, layers: int = 1
     ) -> None:
-        comparisons, window = pool.comparisons, pool.window
-        check_comparisons(comparisons, window)
+        (reads, recipes), window, channels = pool.reads_and_recipes, pool.window, pool.channel_count
         self.size = width, height = window[0] + 2 * reach[0] + 2, window[1] + 2 * reach[1] + 2
         self.across = np.arange(-reach[0], reach[0] + 1.0)
         self.down = np.arange(-reach[1], reach[1] + 1.0, row_step)
@@ -41,18 +39,16 @@ class WindowGrid:
         self._pixel_count = width * height * layers
         # An odd number of cache lines spreads the planes over the cache's sets.
         pitch = (self._pixel_count // CACHE_LINE + 1 | 1) * CACHE_LINE
-        sources = range(len(SOURCE_OF) if pool.colour else 1)
-        graph = PlaneGraph(sources)
         strides = np.array([pitch, layers, width * layers])  # Of a read's plane, dx and dy.
         # A spare plane at each end absorbs the reads that run off the others. So the first window
         # starts one plane in, and one pixel across and down.
-        self._offsets = (graph.reads(comparisons) + 1) @ strides
+        self._offsets = (reads + 1) @ strides
         self._offsets_int32 = self._offsets.astype(np.int32)
-        targets = pitch * (1 + np.arange(len(sources), len(graph)))
-        parts = pitch + graph.recipes[:, 1:].reshape(-1, 2, 3) @ strides
-        self._recipes = np.column_stack([targets, parts, graph.recipes[:, 0]])
-        self._planes = aligned_zeros((len(graph) + 2) * pitch)
-        self._channels = self._planes.reshape(-1, pitch)[1 : 1 + len(sources)]
+        targets = pitch * (1 + channels + np.arange(len(recipes)))
+        parts = pitch + recipes[:, 1:].reshape(-1, 2, 3) @ strides
+        self._recipes = np.column_stack([targets, parts, recipes[:, 0]])
+        self._planes = aligned_zeros((channels + len(recipes) + 2) * pitch)
+        self._channels = self._planes.reshape(-1, pitch)[1 : 1 + channels]
 
     def load(self, region: SearchRegion, poses: Sequence[Pose]) -> None:
         """Cut a patch for each layer, centred on its pose."""

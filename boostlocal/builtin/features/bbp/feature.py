@@ -57,12 +57,13 @@ def _propose(pattern: Pattern, context: Context, count: int) -> Array:
     sides = _LEAST_SIDE * grids.random_sides(halved, count, exact=False).clip(max=32)
     spacing = _spacing(pattern, channels, sides)
     steps = spacing[:, None]
-    corners = (pattern.places * sides[:, None]).astype(int)
+    # With the arrangements along the fastest axis, NumPy's loops are long.
+    corners = (pattern.places * sides[:, None]).astype(int, order="F")
 
     def try_moves(moves: Array) -> None:
-        moved = corners + moves
+        moved = np.add(corners, moves, order="F")
         valid = (np.ptp(moved, axis=1) + sides <= room).all(axis=1) & pattern.allows(sides, moved)
-        corners[valid] = moved[valid]
+        np.copyto(corners, moved, where=valid[:, None, None])
 
     # First open a gap on each side of the centre, mostly a narrow one, then slide single blocks.
     spare = (room - 3 * sides)[:, None] / 2
@@ -72,7 +73,7 @@ def _propose(pattern: Pattern, context: Context, count: int) -> Array:
         try_moves(axis * outwards * np.where(outwards < 0, gaps[:, :1], gaps[:, 1:]) * steps)
     for _ in range(_LOOSENING_PASSES):
         try_moves(_nudges(rng, pattern, count) * steps)
-    return grids.place(context, channels, sides, _as_nine(corners), spacing)
+    return grids.place(context, channels, sides, _as_nine(np.ascontiguousarray(corners)), spacing)
 
 
 def _spacing(pattern: Pattern, channels: Array, sides: Array) -> Array:
