@@ -76,13 +76,9 @@ def warp_many(
     reflect
         Mirror the image beyond its edges, instead of repeating them.
     """
-    maps = np.empty((len(matrices), 7))
-    maps[:, :6] = matrices.reshape(-1, 6)
-    maps[:, 2::3] += (matrices[:, :, 0] + matrices[:, :, 1] - 1) / 2  # To pixel centres.
-    maps[:, 6] = spreads
     patches = np.empty((len(matrices), *shape), np.uint8)
-    fixed = np.rint(maps * 65536).astype(np.int64)
-    _pixels.warp(pixels, np.ascontiguousarray(layouts, np.int64), fixed, reflect, patches)
+    maps = _fixed_point(matrices, spreads)
+    _pixels.warp(pixels, np.ascontiguousarray(layouts, np.int64), maps, reflect, patches)
     return patches
 
 
@@ -100,6 +96,14 @@ def warp(
     return warp_many(channels.reshape(-1), layouts, matrices, shape, spreads, reflect)
 
 
+def warp_rows(channels: Bytes, matrix: Array, rows: slice, reflect: bool, out: Bytes) -> None:
+    """Fill some rows of one patch, exactly as `warp` would, so that threads can share the patch."""
+    maps = _fixed_point(matrix[None], 0.0)
+    maps[0, 2:6:3] += rows.start * maps[0, 1:6:3]
+    layouts = np.array([[0, channels.shape[2], channels.shape[1]]], np.int64)
+    _pixels.warp(channels.reshape(-1), layouts, maps, reflect, out[None, :, rows])
+
+
 def cut_boxes(channels: Bytes, xyxy: Array, size: Size, margin: int = 0) -> Bytes:
     """Stretch each box to `size`, with `margin` pixels more on each side, as a scan would."""
     ratios = (xyxy[:, 2:] - xyxy[:, :2]) / size
@@ -114,3 +118,12 @@ def cut_boxes(channels: Bytes, xyxy: Array, size: Size, margin: int = 0) -> Byte
         chosen = depths == depth
         patches[chosen] = warp(octave, matrices[chosen] / 2**depth, outer)
     return patches
+
+
+def _fixed_point(matrices: Array, spreads: Array | float) -> Array:
+    """Affine maps as the kernel takes them."""
+    maps = np.empty((len(matrices), 7))
+    maps[:, :6] = matrices.reshape(-1, 6)
+    maps[:, 2::3] += (matrices[:, :, 0] + matrices[:, :, 1] - 1) / 2  # To pixel centres.
+    maps[:, 6] = spreads
+    return np.rint(maps * 65536).astype(np.int64)

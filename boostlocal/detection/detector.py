@@ -2,20 +2,19 @@
 
 import math
 import numbers
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import cache, lru_cache
 from typing import Any
 
 import msgspec
 import numpy as np
 
 from boostlocal.core import pixels
-from boostlocal.core.arrays import Bytes, Floats
+from boostlocal.core.arrays import Bytes, Floats, Size
 from boostlocal.core.boxes import non_maximum_suppression
 from boostlocal.detection.colour import check_colours
 from boostlocal.detection.detections import Detections
-from boostlocal.detection.plugin_stages import PluginStages
 from boostlocal.detection.refine import refined
 from boostlocal.detection.rotation import Rotation
 from boostlocal.detection.scanner import Scanner
@@ -25,11 +24,11 @@ from boostlocal.io.images import ImageLike, read_channels, read_pixels, several
 from boostlocal.model import Cascade, Model, Scan
 from boostlocal.outlines.outline import USUAL_SNAP, Outline, outlines
 from boostlocal.parallel.threads import thread_count
-from boostlocal.plugin import Windows
 
 _NMS_IOU = 0.3
 _NMS_CONTAINMENT = 0.65
 _CROPS_AT_ONCE = 256
+_SCANS_REMEMBERED = 32
 
 
 class Detector:
@@ -40,7 +39,7 @@ class Detector:
     def __init__(self, model: Model) -> None:
         self._model = model
         self._second_stage = model.second_stage and SecondStageRunner(model.second_stage)
-        self._scanners = lru_cache(maxsize=4)(partial(_scanners_for, model))
+        self._scanners = _scanner_cache(model)
         self._scanners(model.scan)
 
     @property
@@ -170,16 +169,14 @@ class Detector:
         if box is not None and not (len(box) == 4 and np.isfinite(box).all() and min(box[2:]) > 0):
             raise ValueError(f"box must be (x, y, width, height) with an area, got {box}")
         best = np.full(len(images), -math.inf)
-        for cascade in self._model.cascades:
-            stages = PluginStages(cascade)
+        for scanner in self._scanners(Scan(step=self._model.scan.step)):
             for start in range(0, len(images), _CROPS_AT_ONCE):
                 part = slice(start, start + _CROPS_AT_ONCE)
                 patches = [
-                    windows_around(image, cascade, _as_corners(box, image))
+                    windows_around(image, scanner.cascade, _as_corners(box, image))
                     for image in images[part]
                 ]
-                windows = Windows.of_crops(np.concatenate(patches), cascade.halo)
-                best[part] = np.maximum(best[part], stages.scores(windows))
+                best[part] = np.maximum(best[part], scanner.score_crops(np.concatenate(patches)))
         return best
 
     def outlines(
@@ -201,7 +198,7 @@ class Detector:
         max_size: float | None = None,
         angles: Sequence[float] | None = None,
     ) -> int:
-        """How many windows `detect` looks at in an image of this width and height."""
+        """How many windows `detect` places on an image of this width and height."""
         scan = self._scan_with(None, None, angles)
         return sum(
             scanner.plan(Rotation(size, angle).size, min_size, max_size).window_count
@@ -247,8 +244,8 @@ class Detector:
         """What every cascade finds at one angle."""
         _, height, width = channels.shape
         rotation = Rotation((width, height), angle) if angle and channels.size else None
-        upright = rotation.apply(channels) if rotation else channels
-        scanners = self._scanners(scan)
+        upright = rotation.apply(channels, threads=threads) if rotation else channels
+        scanners = self._scanners(scan, *([(width, height), angle] if rotation else []))
         if merge and self._second_stage:
             found = self._second_stage.search(scanners, upright, sizes, threads)
         else:
@@ -299,8 +296,22 @@ def _as_corners(box: Sequence[float] | None, channels: Bytes) -> Floats:
     return np.array([[x, y, x + width, y + height]], float)
 
 
-def _scanners_for(model: Model, scan: Scan) -> list[Scanner]:
-    return [Scanner(cascade, scan) for cascade in model.cascades]
+def _scanner_cache(model: Model) -> Callable[..., list[Scanner]]:
+    """Remembers each cascade's scanner for a scan and, if it is rotated, an image size and angle.
+
+    Only a new style or step needs the stages to be fused again.
+    """
+
+    @cache
+    def fused(style: str, step: int) -> list[Scanner]:
+        return [Scanner(cascade, Scan(style, step)) for cascade in model.cascades]
+
+    @lru_cache(maxsize=_SCANS_REMEMBERED)
+    def scanners(scan: Scan, image: Size = (0, 0), angle: float = 0.0) -> list[Scanner]:
+        rotation = Rotation(image, angle) if angle else None
+        return [scanner.varied(scan, rotation) for scanner in fused(scan.style, scan.step)]
+
+    return scanners
 
 
 def _scan_alone(

@@ -22,6 +22,7 @@ class OpenCVRules(ScanRules):
     """The scan of detectMultiScale. A detection's score is its number of windows."""
 
     suppresses = False
+    windows_are_independent = False
 
     def fuse(self, cascade: Cascade, scan: Scan) -> FusedStages:
         stages, _, trees = fused_prefix(cascade.stages)

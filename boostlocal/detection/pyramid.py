@@ -72,6 +72,21 @@ class Plan:
             np.array(tiles, np.int32).reshape(-1, 5),
         )
 
+    def cropped(self, keep: Callable[[Floats, Floats], Floats]) -> "Plan":
+        """The plan with only some windows of each tile.
+
+        `keep` gets the rectangle of each tile's window corners, in pixels of the image, and the
+        tiles' scales. It gives the rectangles to keep.
+        """
+        level, first, counts = self.tiles[:, :1], self.tiles[:, 1:3], self.tiles[:, 3:]
+        steps, scales = self.steps[level], self.scales[level]
+        kept = keep(np.hstack([first, first + (counts - 1) * steps]) * scales, scales[:, 0])
+        places = (kept / scales - np.tile(first, 2)) / steps
+        start = np.clip(np.floor(places[:, :2]), 0, counts)
+        stop = np.clip(np.ceil(places[:, 2:]) + 1, 0, counts)
+        tiles = np.hstack([level, first + start * steps, stop - start]).astype(np.int32)
+        return Plan(self.levels, tiles[(stop > start).all(axis=1)])
+
     @cached_property
     def last_octave(self) -> int:
         return int(self.levels[:, 0].max(initial=0))

@@ -6,6 +6,9 @@ import numpy as np
 
 from boostlocal.core import pixels
 from boostlocal.core.arrays import Array, Bytes, Floats, Size
+from boostlocal.parallel.threads import map_threads
+
+_PIXELS_IN_A_JOB = 1 << 18
 
 
 class Rotation:
@@ -19,9 +22,33 @@ class Rotation:
         self.size = canvas or (width, height)
         self._shift = np.array(image) / 2 - self._rotation @ self.size / 2
 
-    def apply(self, channels: Bytes, reflect: bool = False) -> Bytes:
-        matrix = np.column_stack([self._rotation, self._shift])
-        return pixels.warp(channels, matrix[None], self.size, reflect=reflect)[0]
+    def apply(self, channels: Bytes, reflect: bool = False, threads: int = 1) -> Bytes:
+        (width, height), matrix = self.size, np.column_stack([self._rotation, self._shift])
+        canvas = np.empty((len(channels), height, width), np.uint8)
+        rows = height if threads == 1 else _PIXELS_IN_A_JOB // width + 1
+
+        def fill_from(top: int) -> None:
+            pixels.warp_rows(channels, matrix, slice(top, top + rows), reflect, canvas)
+
+        map_threads(fill_from, range(0, height, rows), threads)
+        return canvas
+
+    def near_image(self, xyxy: Floats, margins: Floats) -> Floats:
+        """Shrink rectangles of the canvas, but keep all that lies within a margin of the image.
+
+        A rectangle that is wholly farther away may end up with a negative side.
+        """
+        middle = np.tile(self.size, 2) / 2
+        bounds = xyxy - middle
+        for own, other in ((0, 1), (1, 0)):
+            # The image lies between two pairs of parallel lines, each of which bounds this axis.
+            for normal, extent in zip(self._rotation, self._image, strict=True):
+                if normal[own]:
+                    ends = bounds[:, other::2] * (-normal[other] / normal[own])
+                    reach = (extent / 2 + margins) / abs(normal[own])
+                    bounds[:, own] = np.maximum(bounds[:, own], ends.min(axis=1) - reach)
+                    bounds[:, own + 2] = np.minimum(bounds[:, own + 2], ends.max(axis=1) + reach)
+        return bounds + middle
 
     def restore(self, xyxy: Floats) -> tuple[Floats, Array]:
         """Upright boxes around the rotated boxes' ellipses, and which are centred in the image."""

@@ -26,6 +26,8 @@ class ScanRules:
 
     # Whether non-maximum suppression follows the merging.
     suppresses = True
+    # Whether a window may be left out without changing the score of another.
+    windows_are_independent = True
 
     def fuse(self, cascade: Cascade, scan: Scan) -> FusedStages:
         stages, tables, trees = fused_prefix(cascade.stages)

@@ -7,9 +7,13 @@ from builders import assert_same, random_cascade, random_detector
 
 import boostlocal
 from boostlocal.core import pixels
+from boostlocal.detection.plugin_stages import PluginStages
 from boostlocal.detection.pyramid import Plan
+from boostlocal.detection.rotation import Rotation
+from boostlocal.detection.scan_rules import ScanRules
 from boostlocal.detection.scanner import Scanner
 from boostlocal.model import Model, Scan, Stage
+from boostlocal.plugin import Windows
 
 
 def assert_scan_equals_reference(channels, cascade, scan, min_size=None):
@@ -100,3 +104,57 @@ def test_nothing_is_dropped_when_every_window_fires():
 def test_extreme_shapes_are_scanned_safely(shape, instruction_set):
     found = random_detector().detect(np.ones(shape, np.uint8), min_size=1, threshold=-np.inf)
     assert ((found.xyxy >= 0) & (found.xyxy <= shape[::-1] * 2)).all()
+
+
+@pytest.mark.parametrize("step", [1, 2, 3])
+@pytest.mark.parametrize("kinds", [["blb"] * 6, ["blb", "lab", "blb-exact"], ["blb-exact"] * 3])
+def test_crops_score_the_same_in_the_fused_stages_as_in_their_plugins(step, kinds, instruction_set):
+    rng = np.random.default_rng(step)
+    cascade = random_cascade(rng, (19, 14), kinds, colour=True)
+    halo = cascade.halo
+    crops = rng.integers(0, 256, (60, 3, 14 + 2 * halo, 19 + 2 * halo), np.uint8)
+    expected = PluginStages(cascade).scores(Windows.of_crops(crops, halo))
+    assert 0 < np.isfinite(expected).sum() < len(crops)
+    np.testing.assert_array_equal(Scanner(cascade, Scan(step=step)).score_crops(crops), expected)
+
+
+@pytest.mark.parametrize("angle", [-30, 3, 45, 90, 160])
+def test_a_rotated_scan_leaves_out_only_windows_that_miss_the_image(angle):
+    cascade, image = random_cascade(np.random.default_rng(8)), (900, 400)
+    whole, rotation = Scanner(cascade, Scan(step=3, scale_factor=2)), Rotation(image, angle)
+
+    def windows_of(scanner):
+        plan = scanner.plan(rotation.size, None, None)
+        hits = plan.windows_of(plan.tiles)
+        return set(map(tuple, scanner.rules.boxes(cascade, plan, hits).tolist()))
+
+    every, kept = windows_of(whole), windows_of(whole.varied(whole.scan, rotation))
+    assert kept <= every
+    assert len(kept) < 0.85 * len(every) or angle in (3, 90)
+    left_out, _ = rotation.restore(np.array(list(every - kept)).reshape(-1, 4))
+    assert ((left_out[:, 2:] < 0) | (left_out[:, :2] > image)).any(axis=1).all()
+
+
+def test_threads_rotate_an_image_as_one_does():
+    channels = np.random.default_rng(9).integers(0, 256, (3, 500, 700), np.uint8)
+    rotation = Rotation((700, 500), 25)
+    np.testing.assert_array_equal(rotation.apply(channels, threads=3), rotation.apply(channels))
+
+
+@pytest.mark.parametrize("threads", [1, 2, 7])
+def test_the_jobs_hold_each_tile_once(threads):
+    scanner = Scanner(random_cascade(np.random.default_rng(10)), Scan())
+    plan = scanner.plan((2000, 1500), None, None)
+    jobs = scanner.jobs(plan, threads)
+    assert len(jobs) > threads
+    np.testing.assert_array_equal(np.vstack(jobs), plan.tiles)
+
+
+def test_only_a_new_step_fuses_the_stages_again(monkeypatch):
+    detector, image = random_detector(), np.zeros((40, 40), np.uint8)
+    steps, fuse = [], ScanRules.fuse
+    monkeypatch.setattr(ScanRules, "fuse", lambda *a: steps.append(a[2].step) or fuse(*a))
+    for factor in np.linspace(1.1, 2, 50):
+        for step in (1, 3):
+            detector.detect(image, step=step, scale_factor=factor, angles=[0, 20])
+    assert steps == [1, 3]
