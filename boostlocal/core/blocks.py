@@ -109,10 +109,10 @@ class PlaneGraph:
     def reads(self, comparisons: Array) -> Array:
         """`locate` for the nine blocks of each comparison: int32 of shape (rows, 9, 3)."""
         offsets, phases = np.divmod(corners_of(comparisons), self._step)
-        keys = np.column_stack([comparisons[:, :3].repeat(9, axis=0), phases.reshape(-1, 2)])
-        packed = np.ravel_multi_index(tuple(keys.T), keys.max(axis=0) + 1)
+        keys = np.vstack([comparisons[:, :3].T.repeat(9, axis=1), phases.reshape(-1, 2).T])
+        packed = np.ravel_multi_index(tuple(keys), keys.max(axis=1) + 1)
         _, distinct, inverse = np.unique(packed, return_index=True, return_inverse=True)
-        planes = [self.locate(Block(*key[:3]), *key[3:])[0] for key in keys[distinct].tolist()]
+        planes = [self.locate(Block(*key[:3]), *key[3:])[0] for key in keys.T[distinct].tolist()]
         return np.dstack([np.take(planes, inverse).reshape(-1, 9), offsets]).astype(np.int32)
 
 

@@ -33,7 +33,7 @@ class BlockMeanScan(FusedStages):
         planes = PlaneGraph(sources, step)
         reads = planes.reads(comparisons).reshape(-1, 3)
         self._plane_count, self._read_count = len(planes), len(reads)
-        largest_scores = np.cumsum(np.abs(tables.astype(np.int32)).max(axis=1))
+        largest_scores = np.cumsum(np.maximum(tables.max(axis=1), -tables.min(axis=1).astype(int)))
         thresholds = np.full(len(tables), _NO_THRESHOLD, np.float64)
         ends = np.cumsum([len(stage.weaks) for stage in stages]) - 1
         thresholds[ends] = np.ceil([stage.threshold / TABLE_UNIT for stage in stages])

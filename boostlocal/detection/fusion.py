@@ -7,7 +7,7 @@ stages, and calls its plugins for the rest.
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -57,14 +57,13 @@ def fused_prefix(stages: Sequence[Stage]) -> tuple[Sequence[Stage], list[CodeTab
     tables: list[CodeTable] = []
     trees: list[Splits] = []
     for count, stage in enumerate(stages):
-        forms = [fused_form(weak) for weak in stage.weaks]
-        new_tables = [form for form in forms if isinstance(form, CodeTable)]
-        new_trees = [form for form in forms if isinstance(form, Splits)]
+        forms: list[Any] = list(map(fused_form, stage.weaks))
+        kinds = set(map(type, forms))
         # The block-mean scan keeps one running score, which no later stage can reset.
-        if len(new_tables) == len(forms) and not trees and (stage.carry or not count):
-            tables += new_tables
-        elif len(new_trees) == len(forms) and not tables:
-            trees += new_trees
+        if kinds <= {CodeTable} and not trees and (stage.carry or not count):
+            tables += forms
+        elif kinds <= {Splits} and not tables:
+            trees += forms
         else:
             return stages[:count], tables, trees
     return stages, tables, trees
@@ -103,7 +102,9 @@ def _comparisons_of(feature: Feature) -> Array | None:
 def _reads_integral_image(feature: Feature) -> bool:
     """Whether it is made of rectangles, or compares the exact sums of a 3 x 3 grid in grey."""
     kind, row = feature.type, feature.parameters
+    if isinstance(kind, RectangleFeatureType):
+        return True
     if isinstance(kind, ComparisonFeatureType) and kind.exact and row[0] == Channel.GREY:
         corners = corners_of(row[None])[0]
-        return np.array_equal(corners, corners[0] + GRID * row[1:3])
-    return isinstance(kind, RectangleFeatureType)
+        return bool((corners == corners[0] + GRID * row[1:3]).all())
+    return False

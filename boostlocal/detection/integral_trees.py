@@ -41,45 +41,40 @@ class Trees(NamedTuple):
 
 def pack_trees(stages: Sequence[Stage], weaks: Sequence[Splits], window: Size) -> Trees:
     """The records of `stages`, whose weak classifiers are `weaks`."""
-    ends: list[tuple[float, int, bool]] = []
-    rows: list[tuple[object, ...]] = []
-    features: list[Feature] = []
-    remaining = iter(weaks)
-    for stage in stages:
-        for weak, splits in zip(stage.weaks, remaining, strict=False):
-            rows += _rows_of(splits)
-            features += [weak.features[index] for index in reversed(splits.features)]
-        ends.append((stage.threshold, len(rows), stage.carry))
+    owners = zip((weak for stage in stages for weak in stage.weaks), weaks, strict=True)
+    features = [weak.features[i] for weak, splits in owners for i in reversed(splits.features)]
+    counts = np.array([len(splits.links) for splits in weaks])
+    ends = counts.cumsum()[np.cumsum([len(stage.weaks) for stage in stages]) - 1]
     trees = Trees(
-        np.array(ends, STAGE),
-        np.zeros(len(rows), NODE),
-        np.zeros((len(rows), 16, 2), np.int64),
-        np.zeros((len(rows), 1), np.int64),
+        np.array([(s.threshold, end, s.carry) for s, end in zip(stages, ends, strict=True)], STAGE),
+        _nodes_of(weaks, counts),
+        np.zeros((len(features), 16, 2), np.int64),
+        np.zeros((len(features), 1), np.int64),
     )
-    names = ("place", "links", "leaves", "threshold", "subset")
-    for name, column in zip(names, zip(*rows, strict=True), strict=True):
-        trees.nodes[name] = column
     _add_rectangles(trees, features, window)
     _add_grids(trees, features, window)
     return trees
 
 
-def _rows_of(splits: Splits) -> Sequence[tuple[object, ...]]:
-    """Place, links, leaves, threshold and subset of each node, last first."""
-    check_links(splits.links)
-    count, leaves = len(splits.links), splits.leaves.tolist()
-    thresholds = [0] * count if splits.thresholds is None else splits.thresholds.tolist()
-    subsets = [[0] * 8] * count if splits.subsets is None else splits.subsets.view("<u4").tolist()
-    return [
-        (
-            place,
-            (max(left, 0), max(right, 0)),
-            (leaves[max(-left, 0)], leaves[max(-right, 0)]),
-            thresholds[place],
-            subsets[place],
-        )
-        for place, (left, right) in enumerate(splits.links.tolist())
-    ][::-1]
+def _nodes_of(weaks: Sequence[Splits], counts: Array) -> Array:
+    """The nodes of every tree, each tree's last first, without their features."""
+    for splits in weaks:
+        check_links(splits.links)
+        if len(splits.leaves) != len(splits.links) + 1:
+            raise ValueError("a tree needs one leaf more than it has nodes")
+    tree = np.arange(len(weaks)).repeat(counts)
+    first, links = (counts.cumsum() - counts)[tree], np.concatenate([s.links for s in weaks])
+    leaves = np.concatenate([s.leaves for s in weaks])
+    nodes = np.zeros(len(tree), NODE)
+    nodes["place"], nodes["links"] = np.arange(len(tree)) - first, np.maximum(links, 0)
+    nodes["leaves"] = leaves[(first + tree)[:, None] + np.maximum(-links, 0)]
+    if thresholds := [s.thresholds for s in weaks if s.thresholds is not None]:
+        rows = np.repeat([s.thresholds is not None for s in weaks], counts)
+        nodes["threshold"][rows] = np.concatenate(thresholds)
+    if subsets := [s.subsets for s in weaks if s.subsets is not None]:
+        rows = np.repeat([s.subsets is not None for s in weaks], counts)
+        nodes["subset"][rows] = np.concatenate(subsets).view("<u4")
+    return nodes[first + counts[tree] - 1 - nodes["place"]]
 
 
 def _add_rectangles(trees: Trees, features: Sequence[Feature], window: Size) -> None:
@@ -90,8 +85,9 @@ def _add_rectangles(trees: Trees, features: Sequence[Feature], window: Size) -> 
     check_rectangles(parameters, window)
     weights = rectangles_of(parameters)[..., 4]
     trees.nodes["weights"][chosen] = weights
+    places = trees.nodes["place"].tolist()
     trees.nodes["kind"][chosen] = np.where(
-        [i > 0 and trees.nodes["place"][i - 1] and features[i] is features[i - 1] for i in chosen],
+        [i > 0 and places[i - 1] > 0 and features[i] is features[i - 1] for i in chosen],
         Kind.SAME_RECTANGLES,
         np.where(weights[:, 2], Kind.THREE_RECTANGLES, Kind.TWO_RECTANGLES),
     )

@@ -28,7 +28,7 @@ class PluginStages:
     """The stages of a cascade from `first_stage` on."""
 
     def __init__(self, cascade: Cascade, first_stage: int = 0) -> None:
-        self._window, self._halo = cascade.window, cascade.halo
+        self._cascade, self._window = cascade, cascade.window
         stages = cascade.stages[first_stage:]
         self._weaks = [weak for stage in stages for weak in stage.weaks]
         self._fused_weaks = len(cascade.weaks) - len(self._weaks)
@@ -47,7 +47,7 @@ class PluginStages:
         if not self._weaks or not len(hits.score):
             return hits
         scores = np.empty(len(hits.score))
-        for rows, windows in window_batches(octaves, plan, hits, self._window, self._halo):
+        for rows, windows in window_batches(octaves, plan, hits, self._window, self._cascade.halo):
             scores[rows] = self.scores(windows, hits.score[rows])
         return hits._replace(score=scores).take(scores > -math.inf)
 
@@ -94,7 +94,7 @@ class PluginStages:
 
     def _as_crops(self, windows: Windows) -> Windows | None:
         """The windows as crops, if they are so few that new planes should cover only them."""
-        stack, halo = windows.images.pixels, self._halo
+        stack, halo = windows.images.pixels, self._cascade.halo
         outer = (self._window[1] + 2 * halo, self._window[0] + 2 * halo)
         if len(windows) * math.prod(outer) > _CROP_BELOW * stack[:, 0].size:
             return None

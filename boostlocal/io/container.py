@@ -27,7 +27,7 @@ class ModelFileError(ValueError):
     """A stored file is damaged, foreign, too large or too new."""
 
 
-class Slot(msgspec.Struct, array_like=True, frozen=True):
+class Slot(msgspec.Struct, array_like=True, frozen=True, gc=False):
     """Where an array lies in the pool of its type."""
 
     dtype: str
@@ -64,7 +64,7 @@ class Unpacker:
         for name, pool in pools.items():
             if name not in _TYPES or pool.dtype.name != name or pool.ndim != 1:
                 raise ValueError(f"it holds an unknown array, {name!r}")
-            if not np.isfinite(pool).all():
+            if pool.dtype.kind == "f" and not np.isfinite(pool).all():
                 raise ValueError("it holds NaN or infinity")
             pool.flags.writeable = False
 
@@ -74,7 +74,8 @@ class Unpacker:
         pool = self._pools.get(slot.dtype)
         if pool is None or slot.start + size > len(pool) or self._left < 0:
             raise ValueError("an array lies outside the file")
-        return pool[slot.start : slot.start + size].reshape(slot.shape)
+        flat = pool[slot.start : slot.start + size]
+        return flat if len(slot.shape) == 1 else flat.reshape(slot.shape)
 
 
 class _Header(msgspec.Struct):
@@ -139,5 +140,5 @@ def _checksum(kind: str, body: bytes, pools: dict[str, Array]) -> str:
     digest = hashlib.sha256(kind.encode() + body)
     for name, pool in sorted(pools.items()):
         digest.update(f"{name} {pool.dtype.name} {pool.shape}".encode())
-        digest.update(pool.astype(pool.dtype.newbyteorder("<"), copy=False).tobytes())
+        digest.update(pool.astype(pool.dtype.newbyteorder("<"), order="C", copy=False).data)
     return digest.hexdigest()

@@ -34,7 +34,7 @@ _Length = Annotated[float, msgspec.Meta(ge=1, le=2 * LONGEST_WINDOW_SIDE)]
 _Score = Annotated[float, msgspec.Meta(ge=-1e30, le=1e30)]
 
 
-class _StageRecord(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+class _StageRecord(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc=False):
     weaks: Annotated[list[WeakRecord], msgspec.Meta(min_length=1)]
     threshold: _Score | None  # JSON has no minus infinity.
     carry: bool = True

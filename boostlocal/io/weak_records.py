@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -20,14 +22,15 @@ _BASES: dict[str, type[Plugin]] = {base.kind: base for base in (FeatureType, Lea
 PluginVersions = dict[str, dict[str, int]]  # By kind, then by name.
 
 
-class FeatureRecord(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+# Records form no cycles, and a model has thousands, so the garbage collector is spared them.
+class FeatureRecord(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc=False):
     type: str
     parameters: Slot
     mapping: str | None = None
     basis: Slot | None = None
 
 
-class WeakRecord(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+class WeakRecord(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc=False):
     learner: str
     features: list[FeatureRecord] = []
     state: dict[str, Slot] = {}
@@ -85,9 +88,9 @@ class WeakReader:
             )
         return Weak(
             self._plugin(Learner, record.learner),
-            tuple(self.feature(feature) for feature in record.features),
+            tuple(map(self.feature, record.features)),
             {name: self._arrays.get(slot) for name, slot in record.state.items()},
-            tuple(self.read(part, depth + 1) for part in record.parts),
+            tuple(self.read(part, depth + 1) for part in record.parts) if record.parts else (),
         )
 
     def feature(self, record: FeatureRecord) -> Feature:
@@ -99,34 +102,36 @@ class WeakReader:
         )
 
     def _plugin(self, base: type[Plugin], name: str) -> Any:
-        if (base.kind, name) not in self._plugins:
+        if (plugin := self._plugins.get((base.kind, name))) is None:
             raise ValueError(f"it uses the {base.kind} {name!r} without listing it")
-        return self._plugins[base.kind, name]
+        return plugin
 
 
 def validate_weaks(weaks: Sequence[Weak], window: Size) -> None:
     """Have each plugin check its part of some weak classifiers. Raises ValueError."""
-    validate_features([feature for weak in weaks for feature in weak.all_features()], window)
-    for weak in (part for whole in weaks for part in whole.walk()):
-        with blaming(weak.learner):
-            if isinstance(weak.learner, MultiOutputLearner):
+    parts = [part for weak in weaks for part in weak.walk()]
+    validate_features([feature for part in parts for feature in part.features], window)
+    for learner, run in groupby(parts, attrgetter("learner")):
+        with blaming(learner):
+            if isinstance(learner, MultiOutputLearner):
                 raise ValueError("it serves only in a second stage")
-            weak.learner.validate(weak)
+            for weak in run:
+                learner.validate(weak)
 
 
 def validate_features(features: Sequence[Feature], window: Size) -> None:
-    groups: dict[tuple[FeatureType, str, tuple[int, ...]], list[Array]] = {}
+    groups: dict[tuple[FeatureType, np.dtype[Any], tuple[int, ...]], list[Array]] = {}
     for feature in features:
         row = feature.parameters
-        groups.setdefault((feature.type, row.dtype.name, row.shape), []).append(row)
+        groups.setdefault((feature.type, row.dtype, row.shape), []).append(row)
         _validate_mapping(feature)
     for (feature_type, dtype, shape), rows in groups.items():
         with blaming(feature_type):
-            if len(shape) != 1 or dtype not in ("int32", "float32"):
+            if len(shape) != 1 or dtype not in (np.int32, np.float32):
                 raise ValueError("parameters are one row of int32 or float32")
-            feature_type.validate(np.array(rows), window)
-            comparisons = feature_type.comparisons(np.array(rows))
-            if comparisons is not None:
+            parameters = np.array(rows)
+            feature_type.validate(parameters, window)
+            if (comparisons := feature_type.comparisons(parameters)) is not None:
                 check_comparisons(comparisons, window)
 
 

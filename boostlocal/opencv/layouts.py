@@ -1,9 +1,10 @@
 """OpenCV's current and old XML layouts, read into plain numbers."""
 
+import math
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeVar
+from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml import DefusedXmlException
@@ -13,6 +14,8 @@ _COMMENT = re.compile(rb"<!--.*?(?:-->|\Z)", re.DOTALL)
 _LARGEST_REAL = 3.4028235e38  # Of float32.
 
 Numbers = list[float]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class RawTree(NamedTuple):
@@ -49,13 +52,15 @@ def parse(content: bytes) -> RawCascade:
     raise ValueError(f"it is an OpenCV file, but <{model.tag}> is not a cascade")
 
 
-@contextmanager
-def within(place: str) -> Iterator[None]:
-    """Say where in the file an error arose."""
+def each(name: str, read: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """Read every item. An error says in which one it arose, as in "stage 3: ..."."""
+    results: list[Result] = []
     try:
-        yield
+        for item in items:
+            results.append(read(item))
     except ValueError as error:
-        raise ValueError(f"{place}: {error}") from None
+        raise ValueError(f"{name} {len(results)}: {error}") from None
+    return results
 
 
 def _root_of(content: bytes) -> Element:
@@ -64,7 +69,8 @@ def _root_of(content: bytes) -> Element:
     # OpenCV skips comments unread, so many hold what XML forbids: rows of dashes, or Latin-1.
     bare = _COMMENT.sub(lambda comment: b"\n" * comment[0].count(b"\n"), content)
     try:
-        return fromstring(bare.strip())
+        # The guarded parser is several times slower, and a declaration cannot do without a "!".
+        return (fromstring if b"!" in bare else ElementTree.fromstring)(bare.strip())
     except DefusedXmlException:
         raise ValueError("it declares XML entities, which no cascade needs") from None
     except (ParseError, LookupError) as error:
@@ -82,14 +88,13 @@ def _current_layout(model: Element) -> RawCascade:
     if _word(model, "stageType") != "BOOST":
         raise ValueError(f"its stageType is {_word(model, 'stageType')!r}, not BOOST")
     is_lbp = kind == "LBP"
-    stages, features = [], []
-    for number, stage in enumerate(_child(model, "stages")):
-        with within(f"stage {number}"):
-            trees = [_tree(tree, 11 if is_lbp else 4) for tree in _child(stage, "weakClassifiers")]
-            stages.append(RawStage(trees, _number(stage, "stageThreshold")))
-    for number, feature in enumerate(_child(model, "features")):
-        with within(f"feature {number}"):
-            features.append(_numbers(_child(feature, "rect"), 4) if is_lbp else _haar(feature))
+
+    def read_stage(stage: Element) -> RawStage:
+        trees = [_tree(tree, 11 if is_lbp else 4) for tree in _child(stage, "weakClassifiers")]
+        return RawStage(trees, _number(stage, "stageThreshold"))
+
+    stages = each("stage", read_stage, _child(model, "stages"))
+    features = each("feature", _lbp if is_lbp else _haar, _child(model, "features"))
     return RawCascade(is_lbp, [_number(model, "width"), _number(model, "height")], features, stages)
 
 
@@ -105,12 +110,13 @@ def _tree(tree: Element, node_size: int) -> RawTree:
 
 def _old_layout(model: Element) -> RawCascade:
     """Each node holds its own feature. A branching cascade runs as one chain, as in OpenCV."""
-    stages = []
     features: list[Numbers] = []
-    for number, stage in enumerate(_child(model, "stages")):
-        with within(f"stage {number}"):
-            trees = [_old_tree(tree, features) for tree in _child(stage, "trees")]
-            stages.append(RawStage(trees, _number(stage, "stage_threshold")))
+
+    def read_stage(stage: Element) -> RawStage:
+        trees = [_old_tree(tree, features) for tree in _child(stage, "trees")]
+        return RawStage(trees, _number(stage, "stage_threshold"))
+
+    stages = each("stage", read_stage, _child(model, "stages"))
     return RawCascade(False, _numbers(_child(model, "size"), 2), features, stages)
 
 
@@ -131,13 +137,19 @@ def _old_tree(element: Element, features: list[Numbers]) -> RawTree:
     return tree
 
 
+def _lbp(feature: Element) -> Numbers:
+    return _numbers(_child(feature, "rect"), 4)
+
+
 def _haar(feature: Element) -> Numbers:
     rectangles = _child(feature, "rects")
     if not 1 <= len(rectangles) <= 3:
         raise ValueError(f"a Haar feature has 1 to 3 rectangles, got {len(rectangles)}")
     tilted = feature.find("tilted") is not None and _number(feature, "tilted") != 0
-    values = [value for rectangle in rectangles for value in _numbers(rectangle, 5)]
-    return [tilted, *values, *[0] * (15 - len(values))]
+    values: Numbers = [tilted]
+    for rectangle in rectangles:
+        values += _numbers(rectangle, 5)
+    return values + [0.0] * (16 - len(values))
 
 
 def _child(parent: Element, tag: str) -> Element:
@@ -156,14 +168,14 @@ def _number(parent: Element, tag: str) -> float:
 
 
 def _numbers(element: Element, count: int | None = None) -> Numbers:
-    with_tag = f"<{element.tag}>"
     try:
         values = list(map(float, (element.text or "").split()))
     except ValueError as error:
-        raise ValueError(f"{with_tag} should hold numbers ({error!s:.80})") from None
+        raise ValueError(f"<{element.tag}> should hold numbers ({error!s:.80})") from None
     if count is not None and len(values) != count:
-        raise ValueError(f"{with_tag} holds {len(values)} numbers, not {count}")
-    for value in values:
-        if not abs(value) <= _LARGEST_REAL:
-            raise ValueError(f"{with_tag} holds {value}, which is no finite 32-bit number")
+        raise ValueError(f"<{element.tag}> holds {len(values)} numbers, not {count}")
+    if not math.hypot(*values) <= _LARGEST_REAL:  # One quick test clears nearly every element.
+        for value in values:
+            if not abs(value) <= _LARGEST_REAL:
+                raise ValueError(f"<{element.tag}> holds {value}, which is no finite 32-bit number")
     return values

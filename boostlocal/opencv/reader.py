@@ -1,5 +1,6 @@
 """Turns an OpenCV cascade into an ordinary model, validated in full."""
 
+from functools import partial
 from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
@@ -11,7 +12,7 @@ from boostlocal.builtin.learners.tree import Tree
 from boostlocal.core.arrays import Array, Size
 from boostlocal.core.maps import GRID
 from boostlocal.model import LONGEST_WINDOW_SIDE, Cascade, Model, Scan, Stage
-from boostlocal.opencv.layouts import Numbers, RawCascade, RawTree, parse, within
+from boostlocal.opencv.layouts import Numbers, RawCascade, RawTree, each, parse
 from boostlocal.plugin import Feature, FeatureType, State, Weak
 from boostlocal.plugin.sums import MOST_NODES
 
@@ -22,6 +23,8 @@ MIN_NEIGHBOURS = 3
 _STAGE_SLACK = np.float32(1e-5)
 _LARGEST_SCORE = 1e30  # That a model file holds.
 _HAAR, _LBP, _TREE = Haar(), LocalAssembledBinary(exact=True), Tree()
+_STUMP_LINKS = np.array([(0, -1)], np.int32)
+_STUMP_LINKS.flags.writeable = False
 
 # OpenCV's codes have the top left cell in the highest bit, and LAB's have it in the lowest.
 _MIRRORED_CODES = np.array([int(f"{code:08b}"[::-1], 2) for code in range(256)])
@@ -37,14 +40,12 @@ def read_model(content: bytes, label: str = "object") -> Model:
         raise ValueError("it has no stages, or no features")
     features = _features(raw, window)
     only_stumps = all(len(tree.nodes) == 1 for stage in raw.stages for tree in stage.trees)
+    read_tree = partial(_weak, features=features, only_stumps=only_stumps)
     stages = []
     for number, stage in enumerate(raw.stages):
-        weaks = []
         if not stage.trees:
             raise ValueError(f"stage {number} has no trees")
-        for position, tree in enumerate(stage.trees):
-            with within(f"stage {number}, tree {position}"):
-                weaks.append(_weak(tree, features, only_stumps))
+        weaks = each(f"stage {number}, tree", read_tree, stage.trees)
         threshold = float(np.float32(stage.threshold) - _STAGE_SLACK)
         threshold = min(max(threshold, -_LARGEST_SCORE), _LARGEST_SCORE)
         stages.append(Stage(tuple(weaks), threshold, carry=False))
@@ -90,25 +91,27 @@ def _grids(cells: Array, window: Size) -> Array:
 
 def _weak(tree: RawTree, features: list[Feature], only_stumps: bool) -> Weak:
     _check_indices(tree, len(features))
-    nodes = _parents_first(tree.nodes)
+    nodes = tree.nodes if only_stumps else _parents_first(tree.nodes)
     if len(tree.leaves) != len(nodes) + 1:
         raise ValueError(f"it has {len(tree.leaves)} leaves for {len(nodes)} nodes: a bad index")
-    links = [(0, -1)] if only_stumps else [node[:2] for node in nodes]  # As OpenCV reads them.
-    state: State = {"links": np.array(links, np.int32), "leaves": np.array(tree.leaves, np.float32)}
+    # In a cascade of stumps, OpenCV ignores the links in the file.
+    links = _STUMP_LINKS if only_stumps else np.array([node[:2] for node in nodes], np.int32)
+    state: State = {"links": links, "leaves": np.array(tree.leaves, np.float32)}
     if features[0].type is _LBP:
         words = np.array([[int(word) % 2**32 for word in node[3:]] for node in nodes], "<u4")
         bits = np.unpackbits(words.view(np.uint8), axis=1, bitorder="little")
         state["subsets"] = np.packbits(bits.take(_MIRRORED_CODES, 1), axis=1, bitorder="little")
     else:
         state["thresholds"] = np.array([node[3] for node in nodes], np.float32)
-    return Weak(_TREE, tuple(features[int(node[2])] for node in nodes), state)
+    return Weak(_TREE, tuple([features[int(node[2])] for node in nodes]), state)
 
 
 def _check_indices(tree: RawTree, feature_count: int) -> None:
     count = len(tree.nodes)
     if not 0 < count <= MOST_NODES:
         raise ValueError(f"a tree has 1 to {MOST_NODES} nodes, got {count}")
-    for number, (left, right, feature, *_) in enumerate(tree.nodes):
+    for number, node in enumerate(tree.nodes):
+        left, right, feature = node[:3]
         if feature % 1 or not 0 <= feature < feature_count:
             raise ValueError(
                 f"node {number} has the bad index {feature:g}; there are {feature_count} features"

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image
 
 from boostlocal.core import pixels
 from boostlocal.core.arrays import Array, Bytes, Floats, Size
@@ -80,6 +80,8 @@ def outlines(
 
 def draw_outlines(picture: Image.Image, outlines: Iterable[Outline], colour: str = "red") -> None:
     """Draw each boundary on the picture."""
+    from PIL import ImageDraw  # It loads the fonts' library, which detection does not need.
+
     canvas, thickness = ImageDraw.Draw(picture), max(2, round(max(picture.size) / 500))
     for outline in outlines:
         if len(outline.boundary):

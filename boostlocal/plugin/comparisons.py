@@ -1,6 +1,7 @@
 """A base for feature types that compare up to eight blocks with a ninth."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -37,10 +38,7 @@ class ComparisonFeatureType(FeatureType):
         return None if self.exact else parameters
 
     def planes(self, parameters: Array) -> Sequence[Plane]:
-        channel, width, height = parameters[:3].tolist()
-        return (
-            Integral(BlockMeans(channel)) if self.exact else BlockMeans(channel, width, height),
-        )
+        return _planes_of(self.exact, *parameters[:3].tolist())
 
     def validate(self, parameters: Array, window: Size) -> None:
         check_comparisons(parameters, window, self.exact)
@@ -79,3 +77,8 @@ class ComparisonFeatureType(FeatureType):
         for position, (x, y) in enumerate((corners_of(parameters[None])[0] * zoom).tolist()):
             thickness = 1 if position else 3
             canvas.rectangle((x, y, x + width, y + height), outline=colour, width=thickness)
+
+
+@lru_cache(maxsize=1024)  # Thousands of features share a few dozen planes.
+def _planes_of(exact: bool, channel: int, width: int, height: int) -> tuple[Plane]:
+    return (Integral(BlockMeans(channel)) if exact else BlockMeans(channel, width, height),)

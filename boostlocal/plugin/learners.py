@@ -36,7 +36,10 @@ class Weak:
             yield from part.walk()
 
     def all_features(self) -> list[Feature]:
-        return [feature for weak in self.walk() for feature in weak.features]
+        features = list(self.features)
+        for part in self.parts:
+            features += part.all_features()
+        return features
 
     def evaluate(self, batch: Batch) -> Array:
         """Its float32 output on each window."""
@@ -196,8 +199,8 @@ def checked_outputs(learner: Learner, outputs: Array, *shape: int) -> Array:
 def check_state(weak: Weak, **arrays: tuple[type[np.generic], tuple[int, ...]]) -> None:
     """For `validate`: raise ValueError unless the state is these (dtype, shape) arrays."""
     found = {name: (array.dtype, array.shape) for name, array in weak.state.items()}
-    wanted = {name: (np.dtype(dtype), shape) for name, (dtype, shape) in arrays.items()}
-    if found != wanted:
+    if found != arrays:
+        wanted = {name: (np.dtype(dtype), shape) for name, (dtype, shape) in arrays.items()}
         raise ValueError(f"the state should be {wanted}, but is {found}")
 
 
