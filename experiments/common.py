@@ -1,7 +1,9 @@
-"""What the experiments share: where the data is, and how a table is printed."""
+"""What the experiments share: where the data is, a measured training, and printing tables."""
 
 import os
+import subprocess
 import sys
+import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -10,6 +12,16 @@ def data_folder() -> Path:
     if not os.environ.get("BOOSTLOCAL_DATA"):
         sys.exit("Set BOOSTLOCAL_DATA to the folder of data sets; docs/data.md lists them.")
     return Path(os.environ["BOOSTLOCAL_DATA"])
+
+
+def run_training(data: Path, model: Path, options: Sequence[str]) -> tuple[float, float]:
+    """Run the command `train`, and give its seconds and its peak megabytes."""
+    start = time.perf_counter()
+    command = [sys.executable, "-m", "boostlocal", "train", data, "-o", model, "-q", *options]
+    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
+    if status:
+        sys.exit(f"training on {data} failed")
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

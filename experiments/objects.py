@@ -2,9 +2,6 @@
 
 import argparse
 import math
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -12,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
-from common import data_folder, print_table
+from common import data_folder, print_table, run_training
 
 import boostlocal
 from boostlocal.io.images import read_pixels
@@ -30,16 +27,6 @@ PEER_SIDES = {
     "raccoons": 320,
 }
 _TIMED_PHOTOS, _REPEATS = 12, 3
-
-
-def train(name: str, model: Path, options: Sequence[str]) -> tuple[float, float]:
-    """Run the command, and give its seconds and its peak megabytes."""
-    data, start = data_folder() / "objects" / name / "train", time.perf_counter()
-    command = [sys.executable, "-m", "boostlocal", "train", data, "-o", model, "-q", *options]
-    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-    if status:
-        sys.exit(f"training on {name} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 
 def times_as_fast(detector: boostlocal.Detector, test: boostlocal.Dataset, side: int) -> float:
@@ -71,7 +58,7 @@ def rows(names: Sequence[str], folder: Path, options: Sequence[str]) -> Iterator
     table = []
     for name in names:
         model = folder / f"{name}.blm"
-        cost = train(name, model, options)
+        cost = run_training(data_folder() / "objects" / name / "train", model, options)
         detector = boostlocal.load(model)
         test = boostlocal.Dataset.read(data_folder() / "objects" / name / "test")
         result = boostlocal.evaluate(detector, test)

@@ -13,7 +13,7 @@ class Signs:
         self.data = boostlocal.Dataset.from_arrays(*zip(*map(scene, range(40)), strict=True))
 
     def time_train(self, threads):
-        boostlocal.train(self.data, steps=64, mining=0.2, n_threads=threads, progress=False)
+        boostlocal.train(self.data, samples=2000, n_threads=threads, progress=False)
 
     def peakmem_train(self, threads):
         self.time_train(threads)

@@ -1,6 +1,7 @@
 """Turns whatever users call an image into 8-bit grey or RGB pixels."""
 
 import io
+import math
 import os
 import warnings
 from collections.abc import Iterable, Iterator
@@ -23,6 +24,7 @@ ImageLike = Array | Image.Image | ImageFile
 
 MOST_PIXELS = 1 << 30
 LONGEST_SIDE = 1 << 20
+_PIXELS_WORTH_HALVING = 4e6
 
 
 class ImageError(ValueError):
@@ -41,6 +43,21 @@ def read_channels(image: ImageLike, colour: bool) -> Bytes:
 def read_pixels(image: ImageLike) -> Bytes:
     """The image as uint8 of shape (height, width) or (height, width, 3), upright."""
     return to_bytes(read_full_depth(image))
+
+
+def read_halved(image: ImageLike, most: int) -> tuple[Bytes, int]:
+    """As `read_pixels`, with how many times the decoder has halved it: from 0 to `most`.
+
+    Only large JPEG files are halved. That saves most of the time and the memory that they take.
+    """
+    if most and isinstance(image, os.PathLike):
+        with _opened(image) as (opened, file):
+            width, height = opened.size
+            if opened.format in ("JPEG", "MPO") and width * height >= _PIXELS_WORTH_HALVING:
+                opened.draft(None, (max(width >> most, 1), max(height >> most, 1)))
+                halvings = round(math.log2(width / opened.width))
+                return _grey_or_rgb(decode(opened, file)), halvings
+    return read_pixels(image), 0
 
 
 def read_full_depth(image: ImageLike) -> Array:

@@ -16,7 +16,8 @@ from boostlocal.io.photos import Photo
 from boostlocal.model import ColourNeeds
 from boostlocal.parallel.threads import map_threads
 from boostlocal.training import augment
-from boostlocal.training.plan import TrainingPlan, TrainingWarning
+from boostlocal.training.plan import TrainingPlan
+from boostlocal.training.selection import TrainingWarning
 from boostlocal.training.time_budget import TimeBudget
 
 MOST_PHOTOS = 400

@@ -7,7 +7,7 @@ import numpy as np
 
 from boostlocal.core import pixels
 from boostlocal.core.arrays import Bytes
-from boostlocal.io.images import read_channels
+from boostlocal.io.images import read_halved
 from boostlocal.io.photos import Photo
 
 _BUDGET = 500 << 20
@@ -33,9 +33,10 @@ class ImageCache:
         """The photo's channels, and the factor from its own pixels to theirs."""
         if photo in self._kept:
             return self._kept[photo]
-        channels = read_channels(photo.image, self.colour)
-        depth = int(np.clip(min(channels.shape[1:]).bit_length() - 7, 0, self.octave))
-        found = pixels.octaves_of(channels, depth)[-1], 0.5**depth
+        image, halvings = read_halved(photo.image, self.octave)
+        channels = pixels.to_channels(image, self.colour)
+        more = int(np.clip(min(channels.shape[1:]).bit_length() - 7, 0, self.octave - halvings))
+        found = pixels.octaves_of(channels, more)[-1], 0.5 ** (halvings + more)
         with self._lock:
             if found[0].nbytes <= self._spare:
                 self._spare -= found[0].nbytes

@@ -88,12 +88,17 @@ def proposer_of(
 
 
 def training_proposals(
-    proposer: Proposer, photos: Sequence[Photo], scan: Scan, images: ImageCache, threads: int
+    proposer: Proposer,
+    photos: Sequence[Photo],
+    scan: Scan,
+    images: ImageCache,
+    threads: int,
+    hurry: bool,
 ) -> Proposals:
     """The best proposals, best first. Few photos are scanned several times, on other windows."""
     _, windows = _scan(proposer.lenient, photos[:2], scan, images, 1, threads)
     affordable = _MOST_SCANNED_WINDOWS / max(windows / len(photos[:2]), 1)
-    passes = int(np.clip(round(min(_SCANS, affordable) / len(photos)), 1, 8))
+    passes = int(np.clip(round(min(_SCANS, affordable) / len(photos)), 1, 1 if hurry else 8))
     found, _ = _scan(proposer.lenient, photos, scan, images, passes, threads)
     return found.take(np.argsort(-found.scores, kind="stable")[:_MOST_PROPOSALS])
 

@@ -106,7 +106,7 @@ def train(
     saved = None if checkpoint is None else Checkpoint(checkpoint, dataset, labels, chosen)
     # Our own threads share the work out. BLAS's would compete with them, and could change a sum.
     with threadpool_limits(1, "blas"), Workers(threads, scheduler) as workers:
-        plan = plan_for(dataset, labels, chosen, method, threads)
+        plan = plan_for(dataset, labels, chosen, method, threads, budget.seconds_left())
         with Progress(progress) as shown:
             trainer = Trainer(plan, chosen, method, workers, threads, budget, saved, shown)
             model, outcome = trainer.train()

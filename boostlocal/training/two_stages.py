@@ -29,6 +29,7 @@ from boostlocal.training.time_budget import TimeBudget
 
 _MOST_PHOTOS = 2000
 _PROBE_SAMPLES = 1000, 5000
+_SECONDS_OF_A_HURRY = 15
 _FEW_PHOTOS = 500  # With more, the held-out ones add little.
 
 
@@ -55,7 +56,9 @@ class TwoStages:
         looks = LookTrainer(sampler, *settings.look_plugins(), plan.augmentation)
 
         self.progress.begin("Proposals", 0.1 * share)
-        proposals = training_proposals(proposer, photos, scan, plan.images, self.threads)
+        proposals = training_proposals(
+            proposer, photos, scan, plan.images, self.threads, self._in_a_hurry()
+        )
         looks = self._with_safe_augmentation(looks, proposals, is_held_out)
 
         plans, extends = (
@@ -104,6 +107,9 @@ class TwoStages:
         )
         return model, looks.augmentation, outcome._replace(was_cut_short=trainer.was_cut_short)
 
+    def _in_a_hurry(self) -> bool:
+        return self.budget.seconds_left() < _SECONDS_OF_A_HURRY
+
     def _with_safe_augmentation(
         self, looks: LookTrainer, proposals: Proposals, is_held_out: Array
     ) -> LookTrainer:
@@ -116,6 +122,7 @@ class TwoStages:
         if changes:
             pools, rng = looks.sampler.split(proposals), np.random.default_rng(self.settings.seed)
             count = min(max(self.settings.samples or 0, _PROBE_SAMPLES[0]), _PROBE_SAMPLES[1])
+            count = _PROBE_SAMPLES[0] if self._in_a_hurry() else count
             tried = replace(looks, augmentation=chosen)
             chosen = symmetry.safe_augmentation(tried, changes, pools, is_held_out, count, rng)
         angles = " (objects lie at any angle)" * (chosen.tilt >= 180)
