@@ -100,7 +100,7 @@ def random_affines(
 def random_tilts_and_flips(
     count: int, augmentation: Augmentation, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
-    """Rotations with some shear (count, 2, 2), and mirrorings and quarter turns, which keep a box exact."""
+    """Rotations with some shear, and mirrorings with quarter turns: each (count, 2, 2)."""
     turns = augmentation.tilt >= 180
     # Some are tilted further than objects usually are, which keeps a look from memorising them.
     wide = rng.random(count) < _WIDE_TILT_SHARE
