@@ -1,7 +1,7 @@
 """A choice of plugins that is known to work together."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
@@ -49,7 +49,7 @@ class Method:
         )
         method._check_mapping()
         method._check_learners()
-        return method
+        return replace(method, feature_types=tuple(one.prepared() for one in method.feature_types))
 
     @property
     def halo(self) -> int:

@@ -41,6 +41,7 @@ class Packer:
     def __init__(self) -> None:
         self._parts: dict[str, list[Array]] = {}
         self._sizes: dict[str, int] = {}
+        self._shared: dict[int, tuple[Array, Slot]] = {}  # Holding an array keeps its id unique.
 
     def add(self, array: Array) -> Slot:
         name = array.dtype.name
@@ -50,6 +51,12 @@ class Packer:
         self._parts.setdefault(name, []).append(array.ravel())
         self._sizes[name] = start + array.size
         return Slot(name, start, array.shape)
+
+    def add_once(self, array: Array) -> Slot:
+        """As `add`, for an array that many records refer to. Their reader must get it once."""
+        if id(array) not in self._shared:
+            self._shared[id(array)] = array, self.add(array)
+        return self._shared[id(array)][1]
 
     def pools(self) -> dict[str, Array]:
         return {name: np.concatenate(parts) for name, parts in self._parts.items()}

@@ -28,6 +28,7 @@ class FeatureRecord(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=Tr
     parameters: Slot
     mapping: str | None = None
     basis: Slot | None = None
+    shared: Slot | None = None
 
 
 class WeakRecord(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True, gc=False):
@@ -55,6 +56,7 @@ def pack_feature(feature: Feature, packer: Packer) -> FeatureRecord:
         packer.add(feature.parameters),
         feature.mapping.name if feature.mapping else None,
         None if feature.basis is None else packer.add(feature.basis),
+        None if feature.type.shared is None else packer.add_once(feature.type.shared),
     )
 
 
@@ -71,6 +73,7 @@ class WeakReader:
     def __init__(self, versions: PluginVersions, arrays: Unpacker) -> None:
         self._arrays, self._count = arrays, 0
         self._plugins: dict[tuple[str, str], Plugin] = {}
+        self._restored: dict[tuple[str, Slot], FeatureType] = {}
         for kind, base in _BASES.items():
             for name, version in versions.get(kind, {}).items():
                 plugin = self._plugins[kind, name] = find(base, name)
@@ -95,11 +98,22 @@ class WeakReader:
 
     def feature(self, record: FeatureRecord) -> Feature:
         return Feature(
-            self._plugin(FeatureType, record.type),
+            self._feature_type(record.type, record.shared),
             self._arrays.get(record.parameters),
             None if record.mapping is None else self._plugin(Mapping, record.mapping),
             None if record.basis is None else self._arrays.get(record.basis),
         )
+
+    def _feature_type(self, name: str, shared: Slot | None) -> FeatureType:
+        kind = self._plugin(FeatureType, name)
+        if shared is None:
+            return kind
+        if (name, shared) not in self._restored:
+            if any(name == other for other, _ in self._restored):
+                raise ValueError(f"it holds more than one shared array for {kind}")
+            with blaming(kind):
+                self._restored[name, shared] = kind.restored(self._arrays.get(shared))
+        return self._restored[name, shared]
 
     def _plugin(self, base: type[Plugin], name: str) -> Any:
         if (plugin := self._plugins.get((base.kind, name))) is None:

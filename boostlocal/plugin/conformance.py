@@ -1,7 +1,7 @@
 """The conformance kit. In a test of yours, call `check(plugin)` for each plugin that you offer."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache, partial
 from itertools import product
@@ -39,9 +39,11 @@ def check(plugin: Plugin) -> None:
 
 def _check_by_kind(plugin: Plugin) -> None:
     if isinstance(plugin, FeatureType):
+        plugin = plugin.prepared()
         width, height = plugin.smallest_window
         for window in ((width, height), (width + 21, height + 12), (width + 6, height + 37)):
             _check_feature_type(plugin, window)
+        _check_shared(plugin)
     elif isinstance(plugin, MultiOutputLearner):
         for input_count, output_count in ((51, 5), (130, 8)):
             _check_multi_output_learner(plugin, input_count, output_count)
@@ -139,6 +141,20 @@ def _check_feature_type(kind: FeatureType, window: Size) -> None:
         for row in rows:
             kind.draw(row, ImageDraw.Draw(picture), 8)
     _require(kind, picture.getbbox(), "draw its features")
+
+
+def _check_shared(kind: FeatureType) -> None:
+    if kind.shared is None:
+        return
+    crops = _crops(kind.smallest_window, kind.halo)[0]
+    rows, windows = kind.propose(_context(crops, kind.halo), 4), Windows.of_crops(crops, kind.halo)
+    with _promising(kind, "accept its own shared array in `restored`"):
+        restored = kind.restored(kind.shared.copy())
+    same = np.array_equal(windows.responses(restored, rows), windows.responses(kind, rows))
+    _require(kind, same, "respond alike once it is restored")
+    with _promising(kind, "refuse bad input in `restored` with a ValueError"), suppress(ValueError):
+        kind.restored(kind.shared[:0])
+        _require(kind, False, "refuse an empty array in `restored`")
 
 
 def _check_responses(kind: FeatureType, rows: Array, crops: Bytes) -> None:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -69,6 +69,9 @@ class FeatureType(Plugin, ABC):
     fixed_planes
         The planes, if every feature reads the same ones. It saves asking each feature.
         If one of them reads colour, the type is refused for training in grey.
+    shared
+        An array that all its features need, such as a network's weights. A model file holds it
+        once. The registered instance has none: `prepared` and `restored` give one that has.
     """
 
     kind = "feature"
@@ -78,6 +81,15 @@ class FeatureType(Plugin, ABC):
     unit_cost: float = 10.0
     candidates: int = 32
     fixed_planes: tuple[Plane, ...] = ()
+    shared: Array | None = None
+
+    def prepared(self) -> Self:
+        """The instance to train with. It is asked for before any data is read, and maybe again."""
+        return self
+
+    def restored(self, shared: Array) -> Self:
+        """An instance with this `shared` array from a file. Raise ValueError unless it is safe."""
+        raise ValueError("it has no shared array")
 
     @property
     def quota(self) -> int:
