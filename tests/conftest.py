@@ -66,3 +66,14 @@ def registered():
 
     yield register
     plugin.unregister(*added)
+
+
+@pytest.fixture(scope="session")
+def pretrained():
+    """The pretrained feature type with its real weights, which are downloaded if need be."""
+    try:
+        return plugin.find(plugin.FeatureType, "pretrained").prepared()
+    except (ImportError, OSError) as error:
+        if os.environ.get("BOOSTLOCAL_REQUIRE_WEIGHTS"):
+            raise
+        pytest.skip(str(error))

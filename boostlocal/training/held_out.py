@@ -18,6 +18,7 @@ from boostlocal.parallel.threads import map_threads
 from boostlocal.training import augment
 from boostlocal.training.plan import TrainingPlan
 from boostlocal.training.selection import TrainingWarning
+from boostlocal.training.settings import Settings
 from boostlocal.training.time_budget import TimeBudget
 
 MOST_PHOTOS = 400
@@ -102,7 +103,7 @@ def table(outcome: Outcome) -> str:
     return "\n".join(lines)
 
 
-def warn_if_poor(outcome: Outcome, plan: TrainingPlan) -> None:
+def warn_if_poor(outcome: Outcome, plan: TrainingPlan, settings: Settings) -> None:
     """Warn of labels with a low held-out AP, and name the likeliest cause."""
     poor = [label for label, one in outcome.figures.items() if one.average_precision < _POOR_AP]
     if not poor:
@@ -122,6 +123,8 @@ def warn_if_poor(outcome: Outcome, plan: TrainingPlan) -> None:
             "the objects vary too much for these photos, or some lack a box; "
             "`boostlocal evaluate --report` shows the mistakes"
         )
+    if settings.looks and "pretrained" not in settings.look_features and not outcome.was_cut_short:
+        cause += ". `--preset pretrained` often does better; it needs the extra of that name"
     warnings.warn(
         f"the held-out AP of {', '.join(map(repr, poor))} is under {_POOR_AP}. Most likely {cause}",
         TrainingWarning,

@@ -9,10 +9,10 @@ DEFAULT_PRESET = "balanced"
 
 
 class Preset(NamedTuple):
-    """The settings for a model with a second stage, and for one of cascades alone."""
+    """The settings for a model with a second stage, and for one of cascades alone, if any."""
 
     two_stages: dict[str, Any]
-    one_stage: dict[str, Any]
+    one_stage: dict[str, Any] | None
 
 
 # A cascade that only proposes can be short, and its scan coarse.
@@ -40,5 +40,8 @@ PRESETS = {
             "steps": 256,
             "effort": 0.4,
         },
+    ),
+    "pretrained": Preset(
+        _PROPOSING | {"looks": 4, "look_features": ("channels", "filters", "pretrained")}, None
     ),
 }

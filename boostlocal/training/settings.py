@@ -63,7 +63,8 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             known = ", ".join(cls.__struct_fields__)
             raise TypeError(f"train has no setting {unknown[0]!r}; it has: {known}")
         given = {name: value for name, value in given.items() if value is not None}
-        alone: Settings = checked_settings(PRESETS[preset].one_stage | given, cls, "setting")[1]
+        one_stage = PRESETS[preset].one_stage
+        alone: Settings = checked_settings((one_stage or {}) | given, cls, "setting")[1]
         if alone.looks and (has_crops or alone.refine is False):
             raise ValueError(
                 "a second stage corrects boxes, and learns from whole photos; "
@@ -72,6 +73,11 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         # An outline comes from the contours that one long cascade has matched.
         outlines = any(kind.quota for kind in alone.method().feature_types)
         if not given.get("looks", not (has_crops or outlines or alone.refine is False)):
+            if one_stage is None:
+                raise ValueError(
+                    f"the preset {preset!r} needs a second stage, and there is none with crops, "
+                    "contour features, refine=False or looks=0; use another preset for those"
+                )
             return alone
         both: Settings = checked_settings(PRESETS[preset].two_stages | given, cls, "setting")[1]
         both.look_plugins()
@@ -87,7 +93,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError(f"{learner} has one output; for looks, use: {', '.join(able)}")
         if not self.look_features:
             raise ValueError("name at least one of look_features; `boostlocal plugins` lists them")
-        return [registry.find(FeatureType, name) for name in self.look_features], learner
+        return [registry.find(FeatureType, name).prepared() for name in self.look_features], learner
 
     def method(self) -> Method:
         return Method.named(

@@ -61,7 +61,7 @@ def train(
     images
         The folder of images, if it is not near the labels.
     preset
-        "fast", "balanced" or "accurate".
+        "fast", "balanced", "accurate", or "pretrained", which needs the extra of that name.
     time_budget
         Seconds after which the best model so far is finished and returned.
     checkpoint
@@ -117,7 +117,7 @@ def train(
         detector.save(output)
     if checkpoint is not None:
         Path(checkpoint).unlink(missing_ok=True)
-    held_out.warn_if_poor(outcome, plan)
+    held_out.warn_if_poor(outcome, plan, chosen)
     return detector
 
 

@@ -22,7 +22,7 @@ from boostlocal.training.second_stage.calibration import calibrated
 from boostlocal.training.second_stage.looks import LookTrainer
 from boostlocal.training.second_stage.overlaps import suppression_for
 from boostlocal.training.second_stage.samples import Sampler
-from boostlocal.training.second_stage.schedule import CASCADE_WEIGHT, SCHEDULES
+from boostlocal.training.second_stage.schedule import CASCADE_WEIGHT, schedule_for
 from boostlocal.training.second_stage.trainer import SecondStageTrainer
 from boostlocal.training.settings import Settings
 from boostlocal.training.time_budget import TimeBudget
@@ -62,7 +62,7 @@ class TwoStages:
         looks = self._with_safe_augmentation(looks, proposals, is_held_out)
 
         plans, extends = (
-            SCHEDULES[settings.looks],
+            schedule_for(settings.looks, looks.feature_types),
             is_held_out.sum() > 0 and len(photos) <= _FEW_PHOTOS,
         )
         trainer = SecondStageTrainer(

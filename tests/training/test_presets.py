@@ -10,9 +10,10 @@ from boostlocal.training.presets import PRESETS
 SMALL = {"size": (120, 100), "signs": 1}
 BUDGET = {"steps": 16, "samples": 400, "effort": 0.15, "mining": 0.004}
 STAGES = {"two_stages": {}, "one_stage": {"looks": 0}}
+WITHOUT_EXTRAS = [name for name in PRESETS if name != "pretrained"]
 
 
-@pytest.fixture(scope="module", params=itertools.product(PRESETS, STAGES), ids="-".join)
+@pytest.fixture(scope="module", params=itertools.product(WITHOUT_EXTRAS, STAGES), ids="-".join)
 def trained(request, tmp_path_factory):
     """What a preset should set, and its detector after a trip through a file."""
     path = tmp_path_factory.mktemp("preset") / "sign.blm"

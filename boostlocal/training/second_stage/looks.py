@@ -45,7 +45,7 @@ class LookTrainer:
         self, plan: LookPlan, boxes: Proposals, output_count: int, rng: np.random.Generator
     ) -> Look:
         """A look with its features, which are proposed and scaled on the crops of a few boxes."""
-        kinds, window = self.feature_types[: plan.feature_types], (plan.side, plan.side)
+        kinds, window = plan.among(self.feature_types), (plan.side, plan.side)
         halo = max(kind.halo for kind in kinds)
         crops, targets = self.sampler.draw(
             boxes, (window, halo, plan.context), self.augmentation, lambda crops, _: crops, rng

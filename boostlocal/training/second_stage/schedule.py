@@ -1,6 +1,11 @@
 """Which looks a second stage has, and what each learns from."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
+
+from boostlocal.plugin import FeatureType
+
+_COSTLY = 10_000  # From this `unit_cost` on, a feature type is kept to the last look.
 
 
 class LookPlan(NamedTuple):
@@ -23,6 +28,8 @@ class LookPlan(NamedTuple):
         It rejects a box whose log-odds are lower.
     weight
         How far its log-odds are trusted, before held-out photos have their say.
+    costly
+        Whether it uses the costly feature types too.
     """
 
     side: int
@@ -34,6 +41,17 @@ class LookPlan(NamedTuple):
     ious: tuple[float, float]
     threshold: float
     weight: float
+    costly: bool = False
+
+    def among(self, kinds: Sequence[FeatureType]) -> Sequence[FeatureType]:
+        """The feature types that it uses. If all are costly, there is no choice."""
+        allowed = [kind for kind in kinds if self.costly or kind.unit_cost < _COSTLY]
+        return (allowed or kinds)[: self.feature_types]
+
+    @property
+    def slowness(self) -> float:
+        """Roughly how many times as long a sample takes for its costly feature types."""
+        return 3.0 if self.costly else 1.0
 
 
 # The first look sees every proposal, so it is cheap. The last sees few, and tells labels apart.
@@ -48,3 +66,13 @@ SCHEDULES = {
     4: (_COARSE, _MIDDLE, _FINE._replace(threshold=-3.2), _FINE._replace(side=64, jitter=0.04)),
 }
 CASCADE_WEIGHT = 0.45
+
+_COSTLY_LOOK = LookPlan(64, 1.25, None, 2.5, (0.2, 0.35), 0.08, (0.35, 0.75), -30.0, 0.7, True)
+
+
+def schedule_for(looks: int, kinds: Sequence[FeatureType]) -> Sequence[LookPlan]:
+    """With a costly feature type, the last look is larger, learns from less, and counts most."""
+    if all(kind.unit_cost < _COSTLY for kind in kinds):
+        return SCHEDULES[looks]
+    earlier = [plan._replace(weight=plan.weight / 2) for plan in SCHEDULES[looks][:-1]]
+    return [*earlier, _COSTLY_LOOK]

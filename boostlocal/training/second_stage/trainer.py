@@ -93,7 +93,7 @@ class SecondStageTrainer:
             np.clip(self.plans[number].samples * self.samples, _FEWEST_SAMPLES, _MOST_SAMPLES)
         )
         # Before any look has been timed, assume a slow machine.
-        cost = 2 * self._seconds_for_a_sample or 3e-4
+        cost = (2 * self._seconds_for_a_sample or 3e-4) * self.plans[number].slowness
         affordable = self.seconds_left() / (len(self.plans) - number + 0.5) / cost
         self.was_cut_short |= affordable < wanted
         return int(np.clip(affordable, _FEWEST_SAMPLES, wanted))
@@ -120,4 +120,4 @@ class SecondStageTrainer:
 
 def _work(plans: Sequence[LookPlan]) -> float:
     """Roughly in proportion to the time that these looks take to train."""
-    return sum(plan.samples * plan.side * (plan.feature_types or 2) for plan in plans)
+    return sum(one.samples * one.side * (one.feature_types or 2) * one.slowness for one in plans)

@@ -1,0 +1,109 @@
+"""The first four stages of MobileNetV4-Conv-Small (Qin and others, 2024), as a table of layers."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from boostlocal.plugin import Array
+
+_NORM_EPSILON = 1e-5
+
+
+class Convolution(NamedTuple):
+    """A convolution, and the batch normalisation after it, by their names in timm's weights."""
+
+    name: str
+    norm: str
+    shape: tuple[int, int, int, int]  # Outputs, inputs for each output, height and width.
+    stride: int
+    rectified: bool
+
+    @property
+    def groups(self) -> int:
+        return self.shape[0] if self.shape[1] == 1 else 1
+
+
+class Block(NamedTuple):
+    """Convolutions in a row. A residual block adds its input to their result."""
+
+    layers: tuple[Convolution, ...]
+    residual: bool = False
+
+
+def _plain(name: str, inputs: int, outputs: int, side: int, stride: int = 1) -> Block:
+    shape = outputs, inputs, side, side
+    return Block((Convolution(f"blocks.{name}.conv", f"blocks.{name}.bn1", shape, stride, True),))
+
+
+def _bottleneck(
+    name: str, channels: tuple[int, int, int], first_side: int, middle_side: int, stride: int = 1
+) -> Block:
+    """A universal inverted bottleneck. A depthwise convolution of side 0 is left out."""
+    inputs, wide, outputs = channels
+    parts = (
+        ("dw_start", (inputs, 1, first_side, first_side), 1, False),
+        ("pw_exp", (wide, inputs, 1, 1), 1, True),
+        ("dw_mid", (wide, 1, middle_side, middle_side), stride, True),
+        ("pw_proj", (outputs, wide, 1, 1), 1, False),
+    )
+    layers = tuple(
+        Convolution(f"blocks.{name}.{part}.conv", f"blocks.{name}.{part}.bn", shape, step, relu)
+        for part, shape, step, relu in parts
+        if shape[-1]
+    )
+    return Block(layers, residual=stride == 1)
+
+
+# Each stage halves the image, and the stem before the first does so too.
+STAGES = (
+    (
+        Block((Convolution("conv_stem", "bn1", (32, 3, 3, 3), 2, True),)),
+        _plain("0.0", 32, 32, 3, stride=2),
+        _plain("0.1", 32, 32, 1),
+    ),
+    (_plain("1.0", 32, 96, 3, stride=2), _plain("1.1", 96, 64, 1)),
+    (
+        _bottleneck("2.0", (64, 192, 96), 5, 5, stride=2),
+        *(_bottleneck(f"2.{place}", (96, 192, 96), 0, 3) for place in range(1, 5)),
+        _bottleneck("2.5", (96, 384, 96), 3, 0),
+    ),
+    (
+        _bottleneck("3.0", (96, 576, 128), 3, 3, stride=2),
+        _bottleneck("3.1", (128, 512, 128), 5, 5),
+        _bottleneck("3.2", (128, 512, 128), 0, 5),
+        _bottleneck("3.3", (128, 384, 128), 0, 5),
+        _bottleneck("3.4", (128, 512, 128), 0, 3),
+        _bottleneck("3.5", (128, 512, 128), 0, 3),
+    ),
+)
+LAYERS = tuple(layer for stage in STAGES for block in stage for layer in block.layers)
+WEIGHT_COUNT = sum(math.prod(layer.shape) + layer.shape[0] for layer in LAYERS)
+
+SIDE = 64  # Of the image that the network sees.
+# The stages whose outputs describe it, each with the number of cells that a side is pooled into.
+GRIDS = {1: 4, 2: 4, 3: 2}
+OUTPUT_COUNT = sum(STAGES[n][-1].layers[-1].shape[0] * grid**2 for n, grid in GRIDS.items())
+
+
+def flattened(tensors: Mapping[str, Array]) -> Array:
+    """Each layer's kernel and then its biases, with the normalisation folded in, as one array."""
+    parts = []
+    for layer in LAYERS:
+        gain, bias, mean, variance = (
+            tensors[f"{layer.norm}.{name}"].astype(np.float64)
+            for name in ("weight", "bias", "running_mean", "running_var")
+        )
+        gain /= np.sqrt(variance + _NORM_EPSILON)
+        kernel = tensors[f"{layer.name}.weight"] * gain[:, None, None, None]
+        parts += [kernel.ravel(), bias - mean * gain]
+    return np.concatenate(parts).astype(np.float32)
+
+
+def kernels_and_biases(weights: Array) -> Iterator[tuple[Array, Array]]:
+    """Cut what `flattened` gave into its layers."""
+    for layer in LAYERS:
+        size = math.prod(layer.shape)
+        kernel, biases, weights = np.split(weights, [size, size + layer.shape[0]])
+        yield kernel.reshape(layer.shape), biases
