@@ -13,7 +13,7 @@ from boostlocal.boosting import BoostingRound
 from boostlocal.io import model_file
 from boostlocal.plugin import Learner, find
 from boostlocal.training import time_budget
-from boostlocal.training.plan import TrainingWarning
+from boostlocal.training.selection import TrainingWarning
 
 DATA, UNSEEN = photos(range(24), THREE), photos(range(100, 110), THREE)
 NETWORK = type(find(Learner, "network"))
@@ -58,7 +58,7 @@ def test_a_run_stopped_in_either_stage_resumes_to_the_same_model(
     assert not path.exists()
 
 
-@pytest.mark.filterwarnings("ignore::boostlocal.training.plan.TrainingWarning")
+@pytest.mark.filterwarnings("ignore::boostlocal.training.selection.TrainingWarning")
 def test_a_time_budget_cuts_both_stages_short_and_leaves_a_working_model(monkeypatch):
     now, samples = [0.0], []
     choose, minimise = BoostingRound.choose, NETWORK.minimise

@@ -9,7 +9,7 @@ from glyphs import THREE, UPRIGHT, each_of, photos, trained
 from PIL import Image
 
 import boostlocal
-from boostlocal.training.plan import TrainingWarning
+from boostlocal.training.selection import TrainingWarning
 
 SEEN, UNSEEN = range(30), range(100, 116)
 
