@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -17,6 +17,12 @@ from boostlocal.plugin.learners import SCORE_BINS, bin_scores, checked_outputs
 _BLOCK_BYTES = 2 << 20  # Responses are ranked in blocks that stay in the cache.
 _SCREENING_DRAWS = 2500
 _BASIS_POOL = 256
+
+
+class _Ranked(NamedTuple):
+    rank: float
+    feature: Feature
+    responses: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,23 +62,28 @@ class BoostingRound(Round):
             raise PluginError(f"{kind} proposed no feature")
         fused = kind.comparisons(proposed[:1]) is not None
         ranking = self if fused else self.screening
-        rank, feature = ranking._best_of(self._candidates(kind, proposed), learner)
+        best = ranking._best_of(self._candidates(kind, proposed), learner)
         for _ in range(self.local_searches):
-            near = kind.neighbours(feature.parameters, context, max(2, count // 2))
+            near = kind.neighbours(best.feature.parameters, context, max(2, count // 2))
             if not len(near):
                 break
             near = self._checked(kind, near)
             neighbour = ranking._best_of(self._candidates(kind, near), learner)
-            if neighbour[0] >= rank:
+            if neighbour.rank >= best.rank:
                 break
-            rank, feature = neighbour
-        if feature.mapping:
-            rebased = self._candidates(kind, feature.parameters[None], every_basis=True)
-            _, feature = ranking._best_of([feature, *rebased], learner)
-        return replace(feature, parameters=feature.parameters.copy())
+            best = neighbour
+        if best.feature.mapping:
+            rebased = self._candidates(kind, best.feature.parameters[None], every_basis=True)
+            best = ranking._best_of([best.feature, *rebased], learner)
+        feature = replace(best.feature, parameters=best.feature.parameters.copy())
+        if ranking is self:
+            self._selected[feature] = best.responses
+        return feature
 
     def fit(self, feature: Feature, learner: Learner) -> Candidate:
-        responses = self.samples.respond(feature)
+        responses = self._selected.pop(feature, None)
+        if responses is None:
+            responses = self.samples.respond(feature)
         state = learner.fit(responses, feature.response, self.problem)
         weak = Weak(learner, (feature,), {name: np.asarray(a) for name, a in state.items()})
         outputs = checked_outputs(learner, learner.predict(weak.state, responses), len(responses))
@@ -103,6 +114,11 @@ class BoostingRound(Round):
         return np.ascontiguousarray(parameters)
 
     @cached_property
+    def _selected(self) -> dict[Feature, Array]:
+        """The responses that `select` has computed on every sample, until `fit` takes them."""
+        return {}
+
+    @cached_property
     def _basis_pool(self) -> tuple[Batch, Problem]:
         """An even draw of the samples with their own weights, from which mappings take bases."""
         rows = np.sort(self.context.rng.permutation(len(self.samples))[:_BASIS_POOL])
@@ -123,22 +139,24 @@ class BoostingRound(Round):
             for basis in mapping.bases(responses, problem, rng)[: None if every_basis else 1]
         ]
 
-    def _best_of(self, features: Sequence[Feature], learner: Learner) -> tuple[float, Feature]:
+    def _best_of(self, features: Sequence[Feature], learner: Learner) -> _Ranked:
         kind, response = features[0].type, features[0].response
         row_bytes = len(self.samples) * response.dtype.itemsize * max(response.shape, default=1)
         size = int(np.clip(_BLOCK_BYTES // row_bytes, 4, 64))
 
-        def ranks_from(start: int) -> Floats:
+        def best_from(start: int) -> _Ranked:
             stack = Stack(features, range(start, min(start + size, len(features))))
             responses = stack.respond(self.samples)
             bins, count = learner.partition(responses, response, self.problem)
             if np.shape(bins) != responses.shape[:2]:
                 raise PluginError(f"{learner} gave bins of shape {np.shape(bins)}")
             rows = stack.parameters
-            return self._rank(bins, count, kind.diversity(rows), kind.cost(rows))
+            ranks = self._rank(bins, count, kind.diversity(rows), kind.cost(rows))
+            best = int(ranks.argmin())
+            return _Ranked(float(ranks[best]), features[start + best], responses[best].copy())
 
-        ranks = np.concatenate(map_threads(ranks_from, range(0, len(features), size), self.threads))
-        return float(ranks.min()), features[int(ranks.argmin())]
+        found = map_threads(best_from, range(0, len(features), size), self.threads)
+        return min(found, key=lambda ranked: ranked.rank)
 
     def _rank(self, bins: Bytes, count: int, diversity: Floats, cost: Floats) -> Floats:
         evidence = Evidence(self.problem, bins, count, diversity, cost, self.false_positive_rate)

@@ -11,6 +11,7 @@ from msgspec import Meta
 from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, column_or_1d
+from threadpoolctl import threadpool_limits
 
 from boostlocal.boosting import Method, Samples
 from boostlocal.boosting.methods import checked_settings
@@ -111,6 +112,11 @@ class BoostedEstimator(BaseEstimator):  # type: ignore[misc]
         if isinstance(self.random_state, np.random.RandomState):
             settings["random_state"] = None
         return checked_settings(settings, _Numbers, "parameter")[0]
+
+    @staticmethod
+    def _without_blas_threads() -> threadpool_limits:
+        """For fitting. BLAS's threads would compete with our own, and could change a sum."""
+        return threadpool_limits(1, "blas")
 
     def _boost(self, images: Sequence[ImageLike], strata: Array, tasks: Array) -> FittedModel:
         """Boost an ensemble for each row of `tasks`, which says yes or no for each stratum."""

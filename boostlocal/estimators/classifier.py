@@ -46,7 +46,8 @@ class BoostedClassifier(ClassifierMixin, BoostedEstimator):  # type: ignore[misc
         if not all(isinstance(label, int | float | str) for label in classes.tolist()):
             raise TypeError(f"labels must be strings or numbers, got {labels.dtype}")
         tasks = np.eye(len(classes), dtype=bool)[int(len(classes) == 2) :]
-        self.model_ = replace(self._boost(images, strata, tasks), classes=classes)
+        with self._without_blas_threads():
+            self.model_ = replace(self._boost(images, strata, tasks), classes=classes)
         return self
 
     def decision_function(self, X: Crops) -> Floats:

@@ -14,6 +14,7 @@ from boostlocal.estimators.base import BoostedEstimator
 from boostlocal.estimators.crops import Crops
 from boostlocal.estimators.ensemble import sigmoid
 from boostlocal.estimators.fitted import FittedModel, sources_of, width_of
+from boostlocal.io.images import ImageLike
 from boostlocal.plugin import Batch, Feature, Weak, evaluator_of, project
 
 _MOST_INPUTS = 6000
@@ -41,7 +42,11 @@ class BoostedRegressor(RegressorMixin, BoostedEstimator):  # type: ignore[misc]
             raise TypeError(
                 f"targets must be numbers, got {given.dtype}; BoostedClassifier takes labels"
             )
-        targets = given.astype(np.float64)
+        with self._without_blas_threads():
+            self.model_ = self._fitted(images, given.astype(np.float64))
+        return self
+
+    def _fitted(self, images: Sequence[ImageLike], targets: Floats) -> FittedModel:
         groups = _groups_of(targets, self._settings()["groups"])
         numbers = np.arange(groups.max() + 1)
         # Groups have an order, so each ensemble asks whether a crop lies above one border.
@@ -54,8 +59,7 @@ class BoostedRegressor(RegressorMixin, BoostedEstimator):  # type: ignore[misc]
         low, high = float(targets.min()), float(targets.max())
         shares = (targets[rows] - low) / (high - low)
         slopes = [_regress(inputs, scales, shares, groups[rows] == n) for n in numbers]
-        self.model_ = replace(model, slopes=np.array(slopes, np.float32), span=(low, high))
-        return self
+        return replace(model, slopes=np.array(slopes, np.float32), span=(low, high))
 
     def predict(self, X: Crops) -> Floats:
         """The groups' regressions, weighted by their probabilities. It stays within the targets."""

@@ -12,6 +12,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import estimator_checks
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import boostlocal
 from boostlocal.estimators import BoostedClassifier, BoostedRegressor, fitted
@@ -148,6 +149,20 @@ def test_one_seed_gives_one_model_at_any_thread_count(fresh):
         for options in ({"n_threads": 1}, {"n_threads": 3}, {"random_state": 1})
     )
     assert first == second != other
+
+
+def test_blas_starts_no_threads_during_a_fit(fresh, monkeypatch):
+    def blas_threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    seen, solve = set(), np.linalg.solve
+    monkeypatch.setattr(np.linalg, "solve", lambda *a: seen.update(blas_threads()) or solve(*a))
+    with threadpool_limits(2, "blas"):
+        before = blas_threads()
+        fresh.fit(CROPS, KINDS)
+        assert seen <= {1}
+        assert bool(seen) == bool(before)
+        assert blas_threads() == before
 
 
 def test_scikit_learns_tools_work(fresh):
