@@ -2,14 +2,23 @@
 
 import atexit
 import gc
+import sys
+from contextlib import suppress
 
 
 def run() -> None:
     # A short run would spend a tenth of its time searching the imported modules for garbage.
-    gc.set_threshold(10_000)
+    gc.disable()
     atexit.register(gc.freeze)
+    import click
+
     from boostlocal.cli import main
 
+    with suppress(ImportError):  # It arises again below, where it is explained.
+        main.get_command(click.Context(main), "".join(sys.argv[1:2]))
+    gc.freeze()
+    gc.set_threshold(10_000)
+    gc.enable()
     main(prog_name="boostlocal")
 
 
