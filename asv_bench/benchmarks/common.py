@@ -33,7 +33,7 @@ def optional(module):
 
 
 def opencv(name):
-    """One of OpenCV's classes, set to one thread. Not every build has every class."""
+    """One of OpenCV's classes or functions, set to one thread. Not every build has every class."""
     cv2 = optional("cv2")
     if not hasattr(cv2, name):
         raise SkipNotImplemented(f"this OpenCV has no {name}")
@@ -61,7 +61,7 @@ def photos(size=(640, 480), count=24, mode="L"):
     return [np.array(Image.open(p).convert(mode).resize(size, Image.BILINEAR)) for p in chosen]
 
 
-def best_times(functions, inputs, repeats=5):
+def best_times(functions, inputs, repeats=5, clock=time.perf_counter):
     """Seconds for each function on the mean input, from the best of its runs on each.
 
     The functions take turns, so that a noisy spell slows them all alike.
@@ -70,12 +70,18 @@ def best_times(functions, inputs, repeats=5):
     for _ in range(repeats):
         for row, function in zip(best, functions, strict=True):
             for column, value in enumerate(inputs):
-                start = time.perf_counter()
+                start = clock()
                 function(value)
-                row[column] = min(row[column], time.perf_counter() - start)
+                row[column] = min(row[column], clock() - start)
     return best.mean(axis=1)
 
 
 def times_as_fast(ours, peer, inputs, repeats=5):
     our_time, peer_time = best_times([ours, peer], inputs, repeats)
     return float(peer_time / our_time)
+
+
+def cpu_time_over(ours, peer, inputs=(None,), repeats=5):
+    """Our CPU time as a multiple of the peer's."""
+    our_time, peer_time = best_times([ours, peer], inputs, repeats, time.process_time)
+    return float(our_time / peer_time)

@@ -3,8 +3,10 @@
 import tracemalloc
 from dataclasses import replace
 from functools import partial
+from importlib.resources import files
 
 import numpy as np
+from PIL import Image
 
 import boostlocal
 
@@ -44,6 +46,52 @@ class Threads:
         return common.times_as_fast(detector(2), detector(1), self.photos, repeats=10)
 
     track_two_threads_over_one.unit = "times"
+
+
+class Calls:
+    """The other calls of a detector, each as a multiple of a plain scan."""
+
+    timeout = 300
+
+    def setup(self, *_):
+        self.face = boostlocal.load("face")
+        self.detect = partial(self.face.detect, n_threads=1)
+
+    def track_load_over_a_detection(self):
+        def load(_):
+            return boostlocal.load("face").model.colour  # The first detection would work this out.
+
+        return common.cpu_time_over(load, self.detect, common.photos(count=6), repeats=3)
+
+    track_load_over_a_detection.unit = "times"
+
+    def track_three_angles_over_one(self, min_size):
+        upright = partial(self.detect, min_size=min_size)
+        photos = common.photos((1920, 1080), count=4)
+        return common.cpu_time_over(partial(upright, angles=(-30, 0, 30)), upright, photos, 3)
+
+    track_three_angles_over_one.params = [None, 200]
+    track_three_angles_over_one.param_names = ["min_size"]
+    track_three_angles_over_one.unit = "times"
+
+    def track_scoring_a_crop_over_scanning_it(self):
+        portrait = Image.open(files("boostlocal.cli") / "astronaut.jpg").convert("L")
+        crop = np.array(portrait.resize((96, 96), box=tuple(self.detect(portrait).xyxy[0])))
+        return common.cpu_time_over(lambda c: self.face.score_crops([c]), self.detect, [crop], 20)
+
+    track_scoring_a_crop_over_scanning_it.unit = "times"
+
+    def track_cycling_through_five_scans_over_repeating_each(self):
+        scans = [(2, 1.2), (2, 1.3), (3, 1.2), (3, 1.3), (4, 1.2)]
+
+        def run(order, photo):
+            for step, scale_factor in order:
+                self.detect(photo, step=step, scale_factor=scale_factor)
+
+        cycling, repeating = partial(run, 8 * scans), partial(run, sorted(8 * scans))
+        return common.cpu_time_over(cycling, repeating, common.photos(count=1), repeats=3)
+
+    track_cycling_through_five_scans_over_repeating_each.unit = "times"
 
 
 class LargeImage:

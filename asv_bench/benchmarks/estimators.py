@@ -8,7 +8,7 @@ from PIL import Image
 
 import boostlocal
 
-from .common import data_folder, optional, times_as_fast
+from .common import cpu_time_over, data_folder, opencv, optional, times_as_fast
 
 
 def faces():
@@ -54,3 +54,39 @@ class Predict:
         return times_as_fast(self.balanced.predict, self.plain.predict, [self.test])
 
     track_geb_times_as_fast.unit = "ratio"
+
+
+class HogWithSvm:
+    """The default classifier beside OpenCV's HOG, in cells of 8 pixels, and a linear SVM."""
+
+    timeout = 300
+
+    def setup(self):
+        self.svm = optional("sklearn.svm").LinearSVC(C=0.01)
+        self.hog = opencv("HOGDescriptor")((96, 96), (16, 16), (8, 8), (8, 8), 9)
+        self.ours = boostlocal.BoostedClassifier(n_threads=1)
+        self.crops, rows, self.test = faces()
+        self.genders = rows[:, 2]
+
+    def describe(self, crops):
+        return np.array([self.hog.compute(crop) for crop in crops])
+
+    def fit_ours(self, crops):
+        self.ours.fit(crops, self.genders)
+
+    def fit_theirs(self, crops):
+        self.svm.fit(self.describe(crops), self.genders)
+
+    def track_time_to_fit(self):
+        return cpu_time_over(self.fit_ours, self.fit_theirs, [self.crops], repeats=2)
+
+    track_time_to_fit.unit = "times"
+
+    def track_time_to_predict(self):
+        self.fit_ours(self.crops)
+        self.fit_theirs(self.crops)
+        return cpu_time_over(
+            self.ours.predict, lambda crops: self.svm.predict(self.describe(crops)), [self.test]
+        )
+
+    track_time_to_predict.unit = "times"

@@ -1,11 +1,14 @@
 """The kernels one by one, on a 640 x 480 image."""
 
+from functools import partial
+
 import numpy as np
 
 import boostlocal
 from boostlocal.boosting import Samples
 from boostlocal.core import pixels
 from boostlocal.core.boxes import non_maximum_suppression
+from boostlocal.core.maps import GRID
 from boostlocal.plugin import Booster, Context, FeatureType, Problem, find
 
 from . import common
@@ -29,9 +32,25 @@ class Pixels:
     def time_resample(self, _):
         pixels.resample(self.grey, (1.25, 1.25), np.zeros((1, 2)), (512, 384))
 
+    def track_warp_over_opencv(self, _):
+        matrix = np.array([[0.866, -0.5, 160], [0.5, 0.866, -130]])
+        warp, cv2 = common.opencv("warpAffine"), common.optional("cv2")
+        options = {
+            "flags": cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            "borderMode": cv2.BORDER_REPLICATE,
+        }
+        return common.cpu_time_over(
+            lambda grey: pixels.warp(grey, matrix[None], (640, 480)),
+            lambda grey: warp(grey[0], matrix, (640, 480), **options),
+            [self.grey],
+            repeats=20,
+        )
+
+    track_warp_over_opencv.unit = "times"
+
 
 class Maps:
-    def setup(self):
+    def setup(self, *_):
         self.grey = np.random.default_rng(0).integers(0, 256, (480, 640), np.uint8)
 
     def time_integral_image(self):
@@ -39,6 +58,25 @@ class Maps:
 
     def time_lab_codes(self):
         boostlocal.lab_codes(self.grey, (3, 2))
+
+    def track_integral_image_over_opencv(self):
+        theirs = partial(common.opencv("integral"), sdepth=common.optional("cv2").CV_64F)
+        return common.cpu_time_over(boostlocal.integral_image, theirs, [self.grey], repeats=50)
+
+    track_integral_image_over_opencv.unit = "times"
+
+    def track_codes_over_a_box_filter(self, kind):
+        ours = {
+            "lab": partial(boostlocal.lab_codes, block=(3, 2)),
+            "blb": partial(boostlocal.blb_codes, block=(3, 2), corners=(GRID + 1) * (5, 4)),
+        }
+        box_filter, depth = common.opencv("boxFilter"), common.optional("cv2").CV_32S
+        theirs = partial(box_filter, ddepth=depth, ksize=(3, 2), normalize=False)
+        return common.cpu_time_over(ours[kind], theirs, [self.grey], repeats=50)
+
+    track_codes_over_a_box_filter.params = ["lab", "blb"]
+    track_codes_over_a_box_filter.param_names = ["kind"]
+    track_codes_over_a_box_filter.unit = "times"
 
 
 class Candidates:

@@ -2,9 +2,17 @@
 
 from pathlib import Path
 
-from boostlocal.opencv import CascadeClassifier, reader
+from boostlocal.opencv import CascadeClassifier, classifier, reader
 
-from .common import INSTRUCTION_SETS, cascade_path, opencv, photos, times_as_fast, use
+from .common import (
+    INSTRUCTION_SETS,
+    cascade_path,
+    cpu_time_over,
+    opencv,
+    photos,
+    times_as_fast,
+    use,
+)
 
 CASCADES = ["haarcascade_frontalface_default", "lbpcascade_frontalface"]
 
@@ -43,3 +51,12 @@ class Reading:
 
     def time_read(self, cascade):
         reader.read_model(self.content)
+
+    def track_first_classifier_over_opencv(self, cascade):
+        def first(path):
+            classifier._scanner_of.cache_clear()
+            CascadeClassifier(path)
+
+        return cpu_time_over(first, opencv("CascadeClassifier"), [cascade_path(cascade)])
+
+    track_first_classifier_over_opencv.unit = "times"

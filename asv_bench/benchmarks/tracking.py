@@ -70,6 +70,17 @@ class Start:
     def time_first_frame(self):
         Tracker(self.frames[0], self.box)
 
+    def track_start_over_a_frame(self):
+        starts, updates = [], []
+        for _ in range(5):
+            before = time.thread_time()
+            tracker = Tracker(self.frames[0], self.box)
+            starts.append(time.thread_time() - before)
+            updates.append(seconds_for(tracker, self.frames[1:]) / FRAMES)
+        return min(starts) / min(updates)
+
+    track_start_over_a_frame.unit = "times"
+
 
 class ManyObjects:
     """Following 100 faces that drift across a 640x480 frame."""

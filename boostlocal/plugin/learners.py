@@ -199,7 +199,7 @@ def checked_outputs(learner: Learner, outputs: Array, *shape: int) -> Array:
 def check_state(weak: Weak, **arrays: tuple[type[np.generic], tuple[int, ...]]) -> None:
     """For `validate`: raise ValueError unless the state is these (dtype, shape) arrays."""
     found = {name: (array.dtype, array.shape) for name, array in weak.state.items()}
-    if found != arrays:
+    if found != arrays:  # type: ignore[comparison-overlap]  # A dtype equals its scalar type.
         wanted = {name: (np.dtype(dtype), shape) for name, (dtype, shape) in arrays.items()}
         raise ValueError(f"the state should be {wanted}, but is {found}")
 
