@@ -25,7 +25,8 @@ def detection_time(detector: boostlocal.Detector, split: inria.Split) -> float:
 
 def rows(threads: int | None) -> Iterator[list[object]]:
     split, usual = inria.split(), []
-    for preset in sorted(PRESETS, key=lambda name: name != DEFAULT_PRESET):
+    for_crops = [name for name, preset in PRESETS.items() if preset.one_stage is not None]
+    for preset in sorted(for_crops, key=lambda name: name != DEFAULT_PRESET):
         settings = {"preset": preset, "samples": _SAMPLES, "n_threads": threads}
         start = time.process_time()
         people = split.train(progress=False, **inria.GEOMETRY, **settings)

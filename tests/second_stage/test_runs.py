@@ -102,7 +102,7 @@ def boxes_on_noise(count, side):
     [
         (boxes_on_noise(28, 16), {"time_budget": 1e-6}, "time budget"),
         (boxes_on_noise(28, 8), {}, "too small, at about 8 pixels"),
-        (boxes_on_noise(28, 16), {}, "too few examples"),
+        (boxes_on_noise(28, 16), {}, "too few examples.*`--preset pretrained`"),
     ],
     ids=["time", "size", "examples"],
 )
