@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from boostlocal.loading import load as load
     from boostlocal.outlines.outline import Outline as Outline
     from boostlocal.tracking.tracker import Tracker as Tracker
+    from boostlocal.training.selection import TrainingWarning as TrainingWarning
     from boostlocal.training.train import train as train
 
 __version__ = "0.2.0.dev0"
@@ -41,6 +42,7 @@ _HOMES = {
     "Detector": "detection.detector",
     "Outline": "outlines.outline",
     "Tracker": "tracking.tracker",
+    "TrainingWarning": "training.selection",
     "blb_codes": "core.maps",
     "boundary_score": "evaluation.boundaries",
     "evaluate": "evaluation.detection",

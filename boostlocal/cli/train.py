@@ -65,6 +65,7 @@ from boostlocal.training.presets import DEFAULT_PRESET, PRESETS
 @click.option("--looks", type=int, help="Looks of the second stage; 0 is a cascade for each label.")
 @click.option("--look-features", metavar="A,B", help="Feature plugins of the second stage.")
 @click.option("--look-learner", metavar="NAME", help="The learner plugin of the second stage.")
+@click.option("--use-size/--no-use-size", default=None, help="Whether looks see a box's size.")
 @click.option("--window", metavar="WxH", callback=options.parse_size, help="The window, in pixels.")
 @click.option("--margin", type=float, help="Context on each side, as a share of the box.")
 @click.option("--views", type=int, help="Cascades for each label, split by aspect ratio.")

@@ -23,8 +23,8 @@ from boostlocal.training.time_budget import TimeBudget
 
 MOST_PHOTOS = 400
 _PHOTOS_FOR_COLOUR = 40
-_COLOUR_LOSS = 0.15  # In F1, as a share of the figure in true colour.
-_POOR_AP = 0.5
+_COLOUR_LOSS = 0.08  # In F1, as a share of the figure in true colour.
+_POOR_AP, _POOR_RECALL = 0.5, 0.6
 _SMALL_SIDE = 12
 _FEW_EXAMPLES = 30
 
@@ -36,6 +36,7 @@ class Outcome(NamedTuple):
     colour_needs: ColourNeeds
     was_cut_short: bool = False
     ran_out_of_backgrounds: bool = False
+    proposed: float = 1.0  # The share of the objects that reached the second stage.
 
 
 def scenes_of(plan: TrainingPlan) -> list[Photo]:
@@ -114,6 +115,11 @@ def warn_if_poor(outcome: Outcome, plan: TrainingPlan, settings: Settings) -> No
         cause = "the time budget left too few steps; allow more time"
     elif side < _SMALL_SIDE:
         cause = f"the objects are too small, at about {side:.0f} pixels; use larger photos"
+    elif outcome.proposed < _POOR_RECALL:
+        cause = (
+            f"the cascade is too short, as it proposes {outcome.proposed:.0%} of the objects; "
+            "raise `steps`, or try more `views`"
+        )
     elif outcome.ran_out_of_backgrounds:
         cause = "the backgrounds were used up; add photos without the object, as negatives"
     elif len(boxes) < _FEW_EXAMPLES * len(poor):

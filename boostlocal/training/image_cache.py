@@ -1,6 +1,7 @@
 """Reads the photos of a training run as they are needed, and keeps as many as memory allows."""
 
 import threading
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -23,11 +24,18 @@ class ImageCache:
     def __init__(self, colour: bool, octave: int = 0) -> None:
         self.colour, self.octave = colour, octave
         self._kept: dict[Photo, tuple[Bytes, float]] = {}
+        self._grey: set[Photo] = set()
         self._spare = _BUDGET
         self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
         return ImageCache, (self.colour, self.octave)
+
+    def grey_copy(self, photo: Photo) -> Photo:
+        """A copy of the photo that this cache, in this process, gives without its colour."""
+        copy = replace(photo)
+        self._grey.add(copy)
+        return copy
 
     def read(self, photo: Photo) -> tuple[Bytes, float]:
         """The photo's channels, and the factor from its own pixels to theirs."""
@@ -35,6 +43,8 @@ class ImageCache:
             return self._kept[photo]
         image, halvings = read_halved(photo.image, self.octave)
         channels = pixels.to_channels(image, self.colour)
+        if photo in self._grey:
+            channels[1:] = pixels.NEUTRAL_CHROMA
         more = int(np.clip(min(channels.shape[1:]).bit_length() - 7, 0, self.octave - halvings))
         found = pixels.octaves_of(channels, more)[-1], 0.5 ** (halvings + more)
         with self._lock:

@@ -27,6 +27,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     looks: Annotated[int, Meta(ge=0, le=MOST_LOOKS)] = 0
     look_features: tuple[str, ...] = ("channels", "filters")
     look_learner: str = "network"
+    use_size: bool = True
 
     window: tuple[_Side, _Side] | None = None
     margin: Annotated[float, Meta(ge=-0.25, le=1)] | None = None

@@ -30,6 +30,7 @@ from boostlocal.training.time_budget import TimeBudget
 _MOST_PHOTOS = 2000
 _PROBE_SAMPLES = 1000, 5000
 _SECONDS_OF_A_HURRY = 15
+_PHOTOS_FOR_A_GREY_COPY = 14
 _FEW_PHOTOS = 500  # With more, the held-out ones add little.
 
 
@@ -50,10 +51,12 @@ class TwoStages:
         plan, settings, scan = self.plan, self.settings, self.plan.augmentation.scan
         # Photos with objects come first, so that a limit never leaves those out for backgrounds.
         learnt = sorted(plan.photos, key=lambda photo: not len(photo.xyxy))[:_MOST_PHOTOS]
+        if plan.augmentation.recolours:  # In grey, the cascade proposes other false boxes.
+            learnt += map(plan.images.grey_copy, learnt[::_PHOTOS_FOR_A_GREY_COPY])
         photos = [*learnt, *plan.held_out[: held_out.MOST_PHOTOS]]
         is_held_out = np.arange(len(photos)) >= len(learnt)
         sampler = Sampler(photos, plan.labels, plan.images, self.threads)
-        looks = LookTrainer(sampler, *settings.look_plugins(), plan.augmentation)
+        looks = LookTrainer(sampler, *settings.look_plugins(), plan.augmentation, settings.use_size)
 
         self.progress.begin("Proposals", 0.1 * share)
         proposals = training_proposals(
@@ -105,7 +108,11 @@ class TwoStages:
         model = Model(
             proposer.cascades, scan, second_stage=stage, colour_needs=outcome.colour_needs
         )
-        return model, looks.augmentation, outcome._replace(was_cut_short=trainer.was_cut_short)
+        return (
+            model,
+            looks.augmentation,
+            outcome._replace(was_cut_short=trainer.was_cut_short, proposed=proposer.recall),
+        )
 
     def _in_a_hurry(self) -> bool:
         return self.budget.seconds_left() < _SECONDS_OF_A_HURRY

@@ -30,6 +30,7 @@ from boostlocal.training.second_stage.schedule import LookPlan
 _INPUTS_OF_A_TYPE = 1024
 _MOST_FEATURES_OF_A_TYPE = 256
 _SIZES_BEYOND_THE_OBJECTS = math.log(2)
+_BELOW_EVERY_SIZE = (-11.0, -10.0)  # In this range of log sizes, all boxes give the same inputs.
 # Earlier weak learners are shrunk before new samples are learnt, so that all have a like say.
 _SHRINKAGE = 0.5
 
@@ -40,6 +41,7 @@ class LookTrainer:
     feature_types: Sequence[FeatureType]
     learner: MultiOutputLearner
     augmentation: Augmentation
+    use_size: bool = True
 
     def untrained(
         self, plan: LookPlan, boxes: Proposals, output_count: int, rng: np.random.Generator
@@ -65,7 +67,7 @@ class LookTrainer:
             plan.context,
             tuple(features),
             ranges,
-            (smallest, largest),
+            (smallest, largest) if self.use_size else _BELOW_EVERY_SIZE,
             output_count,
             threshold=plan.threshold,
         )
