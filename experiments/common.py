@@ -14,14 +14,14 @@ def data_folder() -> Path:
     return Path(os.environ["BOOSTLOCAL_DATA"])
 
 
-def run_training(data: Path, model: Path, options: Sequence[str]) -> tuple[float, float]:
-    """Run the command `train`, and give its seconds and its peak megabytes."""
+def run_training(data: Path, model: Path, options: Sequence[str]) -> tuple[float, float, float]:
+    """Run the command `train`, and give its seconds, its seconds of CPU and its peak megabytes."""
     start = time.perf_counter()
     command = [sys.executable, "-m", "boostlocal", "train", data, "-o", model, "-q", *options]
     _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
     if status:
         sys.exit(f"training on {data} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

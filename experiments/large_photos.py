@@ -28,7 +28,9 @@ def rows(counts: Sequence[int], budget: float) -> Iterator[list[object]]:
             if number + 1 in counts:
                 (folder / "labels.csv").write_text("\n".join(lines))
                 options = ["--time-budget", str(budget)]
-                seconds, megabytes = run_training(folder / "labels.csv", folder / "m.blm", options)
+                seconds, _, megabytes = run_training(
+                    folder / "labels.csv", folder / "m.blm", options
+                )
                 yield [number + 1, f"{seconds:.1f}", round(megabytes)]
 
 

@@ -2,13 +2,13 @@
 
 import argparse
 import math
+import os
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 from common import data_folder, print_table, run_training
 
 import boostlocal
@@ -31,6 +31,9 @@ _TIMED_PHOTOS, _REPEATS = 12, 3
 
 def times_as_fast(detector: boostlocal.Detector, test: boostlocal.Dataset, side: int) -> float:
     """Our whole `detect` against the peer's forward pass alone, each on one thread, in turns."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+
     settings = onnxruntime.SessionOptions()
     settings.intra_op_num_threads = 1
     peer = onnxruntime.InferenceSession(
@@ -52,8 +55,8 @@ def times_as_fast(detector: boostlocal.Detector, test: boostlocal.Dataset, side:
 
 def rows(names: Sequence[str], folder: Path, options: Sequence[str]) -> Iterator[list[object]]:
     def row(name: str, values: Sequence[float]) -> list[object]:
-        *accuracy, seconds, megabytes, speed = values
-        return [name, *accuracy, round(seconds), round(megabytes), f"{speed:.1f}×"]
+        *accuracy, seconds, cpu, megabytes, speed = values
+        return [name, *accuracy, round(seconds), round(cpu), round(megabytes), f"{speed:.1f}×"]
 
     table = []
     for name in names:
@@ -74,6 +77,6 @@ if __name__ == "__main__":
     parser.add_argument("--sets", nargs="+", default=list(PEER_SIDES), choices=PEER_SIDES)
     parser.add_argument("--models", type=Path, help="keep the models in this folder")
     arguments, train_options = parser.parse_known_args()
-    header = ["Set", "AP", "AP at IoU 0.75", "F1", "Training, s", "Peak MB", "Speed"]
+    header = ["Set", "AP", "AP at IoU 0.75", "F1", "Training, s", "CPU, s", "Peak MB", "Speed"]
     with tempfile.TemporaryDirectory() as scratch:
         print_table(header, rows(arguments.sets, arguments.models or Path(scratch), train_options))

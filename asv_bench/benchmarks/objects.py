@@ -1,5 +1,7 @@
 """Two-stage models of users' own objects, beside a network of YOLOv5n's shape."""
 
+import os
+
 import numpy as np
 from asv_runner.benchmarks.mark import SkipNotImplemented
 from PIL import Image
@@ -17,6 +19,7 @@ class Objects:
     timeout = 600
 
     def track_times_as_fast_as_yolo(self, name):
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         runtime, network = optional("onnxruntime"), data_folder().parent / "peers/yolov5n-cost.onnx"
         if not network.exists():
             raise SkipNotImplemented(f"there is no {network}")
