@@ -84,6 +84,8 @@ def test_a_run_says_what_it_chose_and_ends_with_the_figures_of_each_label(capsys
     trained(DATA, looks=1, progress=True)
     text = capsys.readouterr().err
     assert all(f"{name}=" in text for name in ("colour", "mirror", "tilt", "views", "min_size"))
+    assert "\r" not in text  # A log gets whole lines, and no bar.
+    assert re.search(r"^Trained: 100%, \d\d:\d\d so far", text, re.MULTILINE)
     heading, *rows = text.splitlines()[-4:]
     assert heading.split()[-3:] == ["AP", "precision", "recall"]
     assert [row.split()[0] for row in rows] == ["cross", "disc", "peak"]
