@@ -1,6 +1,7 @@
 """Detections as rows of CSV, and as COCO results."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -17,10 +18,22 @@ from boostlocal.io.tables import as_text, writing_csv
 _COLUMNS = ("image", "x", "y", "width", "height", "score", "label")
 
 TABLE = table_kind("detect", _COLUMNS, ("frame", "time", "id"))
-COCO_RESULTS = OutputKind(
-    "an earlier list of results from `detect`",
-    lambda path: starts_with(path, b'[\n{"file_name":', b"[\n]\n"),
+
+_COCO_ROW = re.compile(
+    rb'\{"file_name":".*","image_id":.+,"category_id":.+,"bbox":\[[^]]+\],"score":[^,]+,'
+    rb'"label":"([^"\\]|\\.)*"(,"(frame|time|track_id)":[^,]+)*\},?\n?'
 )
+
+
+def _is_coco_results(path: Path) -> bool:
+    """Other programs write lists of files too, so every entry must be as `detect` writes it."""
+    if not starts_with(path, b'[\n{"file_name":', b"[\n]\n"):
+        return False
+    with path.open("rb") as file:
+        return all(line in (b"[\n", b"]\n") or _COCO_ROW.fullmatch(line) for line in file)
+
+
+COCO_RESULTS = OutputKind("an earlier, unedited list of results from `detect`", _is_coco_results)
 
 
 class Result(NamedTuple):

@@ -68,6 +68,13 @@ def test_an_output_of_another_kind_is_not_replaced(project):
     assert_refused("detect face in --json figures.json", "--overwrite")
 
 
+def test_another_list_of_files_in_json_is_not_taken_for_results(photos):
+    Path("mine.json").write_text('[\n{"file_name":"a.jpg","annotations":[{"bbox":[1,2,3,4]}]}\n]\n')
+    assert_refused("detect face in --json mine.json", "--overwrite")
+    for _ in range(2):
+        assert run("detect", "face", "in", "--track", "--json", "ours.json").exit_code == 0
+
+
 def test_a_forgotten_file_name_costs_no_photo(project):
     assert_refused("detect face --csv signs/0.jpg signs/1.jpg", "--overwrite")
 
