@@ -10,16 +10,15 @@ from boostlocal.io.labels.naming import split_named
 from boostlocal.io.labels.text import is_yes, number, size_of
 from boostlocal.io.photos import DEFAULT_LABEL, DatasetError
 
+_XYXY, _XYWH = 0, 1  # The values of Detectron2's `bbox_mode` for boxes in pixels.
+
 
 def read_coco(content: dict[str, Any], path: Path) -> list[Entry] | None:
     """None if the annotations are no objects, as in a file of captions."""
     annotations = objects_in(content, "annotations", path)
     if annotations and not any("bbox" in a or "segmentation" in a for a in annotations):
         return None
-    names = {
-        str(category.get("id")): str(category.get("name") or "").strip()
-        for category in objects_in(content, "categories", path)
-    }
+    names = _category_names(content, path)
     entries = _images(content, path)
     orphans, unnamed = [], {}
     prefix = f"{path}, annotation "
@@ -54,6 +53,18 @@ def read_coco(content: dict[str, Any], path: Path) -> list[Entry] | None:
     return list(entries.values())
 
 
+def _category_names(content: dict[str, Any], path: Path) -> dict[str, str]:
+    names: dict[str, str] = {}
+    for category in objects_in(content, "categories", path):
+        key, name = str(category.get("id")), str(category.get("name") or "").strip()
+        if names.setdefault(key, name) != name:
+            raise DatasetError(
+                f"{path}: the categories {names[key]!r} and {name!r} share the id {key}; "
+                "give each its own"
+            )
+    return names
+
+
 def _images(content: dict[str, Any], path: Path) -> dict[str, Entry]:
     entries: dict[str, Entry] = {}
     for image in objects_in(content, "images", path):
@@ -70,6 +81,11 @@ def _box(annotation: dict[str, Any]) -> Corners:
     bbox = annotation.get("bbox")
     if type(bbox) is list and len(bbox) == 4:
         x, y, width, height = bbox
+        if (mode := annotation.get("bbox_mode", _XYWH)) == _XYXY:
+            left, top, right, bottom = map(number, bbox)
+            return left, top, right, bottom
+        if mode != _XYWH:
+            raise ValueError(f"its bbox_mode is {mode!r:.40}, not {_XYXY} or {_XYWH}")
         return from_corner(number(x), number(y), number(width), number(height))
     polygons = annotation.get("segmentation")
     if not bbox and polygons and isinstance(polygons, list):

@@ -30,6 +30,7 @@ _NAMES = {
     "split": "split subset set mluse partition",
     "rotation": "rotation angle theta",
     "score": "score",
+    "frame": "frame framenumber frameindex frameid page",
 } | {f"{axis}{corner}": f"{axis}{corner}" for axis in "xy" for corner in range(5)}
 _QUADRILATERALS = tuple(
     tuple(f"{axis}{corner}" for corner in corners for axis in "xy")

@@ -155,6 +155,7 @@ class _Table:
             )
         is_from_cwd = list(self.header.cells[: len(_DETECTIONS)]) == _DETECTIONS
         entries: dict[tuple[str, str | None], Entry] = {}
+        frames: dict[str, str] = {}
         entry = None
         for count, cells in self.records:
             row = {role: cells[position] for role, position in self.columns.items()}
@@ -169,6 +170,11 @@ class _Table:
                 continue
             if "\n" in name + row.get("label", ""):
                 raise DatasetError(f"{where}: a cell runs over several lines; is a quote unclosed?")
+            if (frame := row.get("frame")) and frames.setdefault(name, frame) != frame:
+                raise DatasetError(
+                    f"{where}: {name} has rows for several frames, but labels are for single "
+                    "images; save each frame as an image, and name that"
+                )
             split = split_named(row.get("split", ""))
             if (entry := entries.get((name, split))) is None:
                 size = self._image_size(row)
