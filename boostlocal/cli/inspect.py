@@ -40,7 +40,9 @@ def inspect(model: str, draw: Path | None, overwrite: bool) -> None:
     for kind, versions in plugin_versions(loaded.weaks, loaded.look_features).items():
         click.echo(f"Needs {kind}: " + ", ".join(f"{name} v{v}" for name, v in versions.items()))
     given = [
-        f"{name}={value}" for name, value in loaded.training.items() if value not in (None, [])
+        f"{name}={','.join(map(str, value)) if isinstance(value, list) else value}"
+        for name, value in loaded.training.items()
+        if value not in (None, [])
     ]
     if given:
         click.echo(f"Trained with: {', '.join(given)}")

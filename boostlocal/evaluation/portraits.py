@@ -19,11 +19,11 @@ _PICTURE_SIDE = 160
 def portrait_of(model: Model) -> Figure:
     """A row for each cascade: its first features on the mean object, and who survives each step.
 
-    Then a row for each look, with its box and some of its features.
+    A last row shows how each look of a second stage sees the object.
     """
     cascades = model.cascades[:_MOST_CASCADES]
     looks = model.second_stage.looks if model.second_stage else ()
-    count = len(cascades) + len(looks)
+    count = len(cascades) + bool(looks)
     figure = Figure(figsize=(15, 2.4 * count), layout="constrained")
     widths = [1] * (_FEATURES_SHOWN + 1) + [2]
     rows = figure.subplots(count, len(widths), squeeze=False, width_ratios=widths)
@@ -32,12 +32,15 @@ def portrait_of(model: Model) -> Figure:
         title = "Proposals" if looks else cascade.label
         _show_features(panels, title, _backdrop(cascade, zoom), cascade.features(), zoom)
         _plot_survival(chart, cascade)
-    for number, (look, row) in enumerate(zip(looks, rows[len(cascades) :], strict=True), 1):
-        zoom = _PICTURE_SIDE / max(look.window)
-        _show_features(
-            row[:-1], f"Look {number}", _box_in(look, zoom), _each_type_first(look), zoom
-        )
-        row[-1].set_axis_off()
+    if looks:
+        for axes in rows[-1]:
+            axes.set_axis_off()
+        for number, (look, axes) in enumerate(zip(looks, rows[-1], strict=False), 1):
+            axes.imshow(_seen_by(look, cascades[0]))
+            axes.set_title(f"Look {number}: {look.window[0]}x{look.window[1]}")
+            names = dict.fromkeys(feature.type.name for feature in look.features)
+            place = {"ha": "center", "va": "top", "transform": axes.transAxes}
+            axes.text(0.5, -0.04, "\n".join(names), parse_math=False, **place)
     return figure
 
 
@@ -61,19 +64,25 @@ def _show_features(
         axes.set_title(f"{number}: {feature.type.name}", parse_math=False)
 
 
+def _seen_by(look: Look, cascade: Cascade) -> Image.Image:
+    """The mean object as it lies in the look's window, under the look's features."""
+    x, y, width, height = cascade.box
+    rim = (look.context - 1) / 2
+    cut = np.array([x, y, x + width, y + height]) + rim * np.array([-width, -height, width, height])
+    scale, zoom = _PICTURE_SIDE / max(cascade.window), _PICTURE_SIDE / max(look.window)
+    size = (round(look.window[0] * zoom), round(look.window[1] * zoom))
+    picture = _backdrop(cascade, scale).transform(
+        size, Image.Transform.EXTENT, (cut * scale).tolist(), fillcolor="dimgray"
+    )
+    for feature in _each_type_first(look)[:_FEATURES_SHOWN]:
+        feature.type.draw(feature.parameters, ImageDraw.Draw(picture), zoom)
+    return picture
+
+
 def _each_type_first(look: Look) -> list[Feature]:
     """The look's features, with its types in turn, so that the first few show every type."""
     by_type = [list(group) for _, group in groupby(look.features, lambda feature: feature.type)]
     return [feature for turn in zip_longest(*by_type) for feature in turn if feature is not None]
-
-
-def _box_in(look: Look, zoom: float) -> Image.Image:
-    """The look's window, with the box that it judges in a lighter grey."""
-    size = np.array(look.window) * zoom
-    picture = Image.new("RGB", (round(size[0]), round(size[1])), "dimgray")
-    corner = size * (1 - 1 / look.context) / 2
-    ImageDraw.Draw(picture).rectangle([*corner, *(size - corner)], "darkgray")
-    return picture
 
 
 def _backdrop(cascade: Cascade, zoom: float) -> Image.Image:

@@ -140,4 +140,4 @@ def test_inspect_describes_and_draws_a_second_stage(glyph_detector, tmp_path):
         r"Features: \d+ channels, \d+ filters\n  Weak learners: \d+ network", looks[-1]
     )
     drawn = (tmp_path / "m.svg").read_text()
-    assert all(title in drawn for title in ("Proposals", f"Look {len(looks)}", ": filters"))
+    assert all(title in drawn for title in ("Proposals", f"Look {len(looks)}", "filters"))
