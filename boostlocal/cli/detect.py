@@ -39,9 +39,7 @@ from boostlocal.loading import BUILT_IN, load
 @click.option(
     "--threshold", type=float, metavar="T", help="The least score. Default: the model's own."
 )
-@click.option(
-    "--all", "everything", is_flag=True, help="Keep every survivor of the cascade, for curves."
-)
+@click.option("--all", "everything", is_flag=True, help="Keep detections of any score, for curves.")
 @options.min_size
 @options.max_size
 @options.step

@@ -9,7 +9,7 @@ from boostlocal.core.pixels import NEUTRAL_CHROMA, SWAP_RED_AND_BLUE
 from boostlocal.model import ColourNeeds
 
 _SAMPLES_ALONG_A_SIDE = 24
-_FAR_BETTER = 16  # In squared standard deviations.
+_FAR_BETTER = 16  # How much nearer the swapped colours must be, in squared standard deviations.
 
 
 def check_colours(needs: ColourNeeds, channels: Bytes, is_grey: bool) -> None:

@@ -17,10 +17,10 @@ from boostlocal.model import BOX_OUTPUTS, SecondStage
 _PROPOSAL_IOU = 0.45
 _SIZE_SLACK = 2.5  # How far a proposal's size may be from its object's.
 _SAME_BOX_IOU = 0.65  # Boxes this alike are merged, so the next look sees each object about once.
-_EARLIER_LOGITS = 0.35  # How much of the say on labels stays with the looks before.
-_SECOND_LABEL_SHARE = 0.3
+_EARLIER_LOGITS = 0.35  # The weight of the earlier looks in the running mean of label logits.
+_SECOND_LABEL_SHARE = 0.3  # With this probability, a box also gets a label from another group.
 _LARGEST_LOG_ODDS = 30.0
-# With this chance of being right, a detection scores 1. F1 peaks where the chance is half of it.
+# A detection with this chance of being right scores 1. F1 peaks at a chance of half the best F1.
 _OPERATING_CHANCE = 0.35
 
 

@@ -95,7 +95,8 @@ class FeatureType(Plugin, ABC):
     def quota(self) -> int:
         """How many of its features a cascade needs, even if other types have a lower loss.
 
-        A type with a quota gets every second step of the tail. Outlines need many contours.
+        Every second step after `head_steps` considers only the types with a quota. Types with
+        contours have one, since outlines need many of them.
         """
         return 64 if hasattr(self, "contours") else 0
 

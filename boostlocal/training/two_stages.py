@@ -28,9 +28,9 @@ from boostlocal.training.settings import Settings
 from boostlocal.training.time_budget import TimeBudget
 
 _MOST_PHOTOS = 2000
-_PROBE_SAMPLES = 1000, 5000
-_SECONDS_OF_A_HURRY = 15
-_PHOTOS_FOR_A_GREY_COPY = 14
+_PROBE_SAMPLES = 1000, 5000  # The fewest and the most for a look that tests an augmentation.
+_SECONDS_OF_A_HURRY = 15  # With less of the time budget left, work is cut to its minimum.
+_PHOTOS_FOR_A_GREY_COPY = 14  # One photo in this many is also used in grey.
 _FEW_PHOTOS = 500  # With more, the held-out ones add little.
 
 

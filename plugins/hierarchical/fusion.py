@@ -33,7 +33,7 @@ class Fusion(Learner):
 
     def search(self, round_: Round, feature_types: Sequence[FeatureType]) -> Candidate:
         round_ = round_.without(Fusion)
-        if len(feature_types) == 1:  # As in the head of a cascade, which must stay fusable.
+        if len(feature_types) == 1:  # As in a cascade's first steps, which must stay fusable.
             return round_.choose(feature_types)
         least = np.minimum(round_.context.window, _SMALLEST_REGION).tolist()
         count = max(round(_REGIONS * round_.effort), 1)

@@ -25,7 +25,7 @@ _UPRIGHT_ACCURACY = 0.73  # Light from one side lets a classifier reach about 0.
 # the axes, and the square window of a cascade for any angle would not propose them.
 _THIN = 3.0
 _TESTED_OBJECTS, _TESTED_OTHERS = 1000, 2000
-_HARM = 0.22
+_HARM = 0.22  # An augmentation is refused if it costs a label this much of its lead.
 
 
 def lie_at_any_angle(trainer: LookTrainer, rng: np.random.Generator) -> bool:
@@ -115,8 +115,8 @@ def safe_augmentation(
 def _leads(outputs: Floats, is_object: Array, labels: Array) -> Floats:
     """For each object: its chance less that of the best false boxes, and its label's share."""
     chances = sigmoid(outputs[:, 0])
-    rivals = np.sort(chances[~is_object])[-max(len(labels) // 2, 1) :]
+    hardest = np.sort(chances[~is_object])[-max(len(labels) // 2, 1) :]
     shares = np.ones(len(labels))
     if outputs.shape[1] > BOX_OUTPUTS:
         shares = softmax(outputs[is_object, BOX_OUTPUTS:])[np.arange(len(labels)), labels]
-    return np.stack([chances[is_object] - (rivals.mean() if len(rivals) else 0), shares])
+    return np.stack([chances[is_object] - (hardest.mean() if len(hardest) else 0), shares])

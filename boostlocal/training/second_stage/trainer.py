@@ -42,6 +42,7 @@ class SecondStageTrainer:
         """`proposals` come best first, and may all have one `shape`. `share` is of the progress."""
         sampler, looks = self.trainer.sampler, []
         count = len(proposals.scores)
+        # Samples are drawn in proportion to their scores, which here fall with the rank.
         proposals = proposals._replace(scores=1 / (np.arange(count) + count / 8))
         for number, plan in enumerate(self.plans):
             self.progress.begin(f"Look {number + 1}", share * _work([plan]) / _work(self.plans))
