@@ -53,27 +53,33 @@ class BoostingRound(Round):
         return min(found, key=lambda candidate: candidate.rank)
 
     def select(
-        self, kind: FeatureType, learner: Learner, region: Region | None = None, count: int = 0
+        self,
+        feature_type: FeatureType,
+        learner: Learner,
+        region: Region | None = None,
+        count: int = 0,
     ) -> Feature:
         context = replace(self.context, region=region) if region else self.context
-        count = count or max(2, round(kind.candidates * self.effort))
-        proposed = self._checked(kind, kind.propose(context, count))
+        count = count or max(2, round(feature_type.candidates * self.effort))
+        proposed = self._checked(feature_type, feature_type.propose(context, count))
         if not len(proposed):
-            raise PluginError(f"{kind} proposed no feature")
-        fused = kind.comparisons(proposed[:1]) is not None
+            raise PluginError(f"{feature_type} proposed no feature")
+        fused = feature_type.comparisons(proposed[:1]) is not None
         ranking = self if fused else self.screening
-        best = ranking._best_of(self._candidates(kind, proposed), learner)
+        best = ranking._best_of(self._candidates(feature_type, proposed), learner)
         for _ in range(self.local_searches):
-            near = kind.neighbours(best.feature.parameters, context, max(2, count // 2))
+            near = feature_type.neighbours(best.feature.parameters, context, max(2, count // 2))
             if not len(near):
                 break
-            near = self._checked(kind, near)
-            neighbour = ranking._best_of(self._candidates(kind, near), learner)
+            near = self._checked(feature_type, near)
+            neighbour = ranking._best_of(self._candidates(feature_type, near), learner)
             if neighbour.rank >= best.rank:
                 break
             best = neighbour
         if best.feature.mapping:
-            rebased = self._candidates(kind, best.feature.parameters[None], every_basis=True)
+            rebased = self._candidates(
+                feature_type, best.feature.parameters[None], every_basis=True
+            )
             best = ranking._best_of([best.feature, *rebased], learner)
         feature = replace(best.feature, parameters=best.feature.parameters.copy())
         if ranking is self:

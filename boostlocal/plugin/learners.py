@@ -154,7 +154,11 @@ class Round(ABC):
 
     @abstractmethod
     def select(
-        self, kind: FeatureType, learner: Learner, region: Region | None = None, count: int = 0
+        self,
+        feature_type: FeatureType,
+        learner: Learner,
+        region: Region | None = None,
+        count: int = 0,
     ) -> Feature:
         """The best feature in `region` among about `count`, by default the type's `candidates`."""
 
