@@ -91,11 +91,13 @@ class Trainer:
         if plan.split:
             say(f"The data comes in splits; using {plan.split!r}")
         if crops := sum(photo.is_crop for photo in (*plan.photos, *plan.held_out)):
-            say(f"{crops} images have no labels, and count as crops of the object")
+            say(f"{crops} images count as crops: each is taken for one object")
         shorter = sides(np.vstack([boxes_of(photo, plan.labels) for photo in plan.photos])).min(1)
+        least, most = f"{shorter.min():.0f}", f"{shorter.max():.0f}"
+        sizes = f"of {least}" if least == most else f"from {least} to {most}"
         say(
             f"Images: {len(set(plan.photos))} to learn from, {len(plan.held_out)} held out. "
-            f"Objects: {len(shorter)}, from {shorter.min():.0f} to {shorter.max():.0f} pixels"
+            f"Objects to learn from: {len(shorter)}, {sizes} pixels"
         )
         flips = f"mirror={plan.augmentation.mirror}, tilt={plan.augmentation.tilt:g}"
         looks = self.settings.looks
