@@ -18,7 +18,7 @@ from boostlocal.plugin import (
 )
 
 _MEMBERS, _UNITS = 2, 64
-_EPOCHS = 3
+_EPOCHS = 5
 _BATCH = 128
 _FEWEST_STEPS = 60
 _LEARNING_RATE, _OUTPUT_BOOST = 1.5e-3, 3
