@@ -13,8 +13,8 @@ _NAMES = {
     "image file path img imageid frame",
     "label": "label labelname classname class categoryname category celltype type object name "
     "classid labelid categoryid",
-    "left": "xmin x1 left xtl minx xleft leftx xtopleft topleftx",
-    "top": "ymin y1 top ytl miny ytop topy ytopleft toplefty",
+    "left": "xmin x1 left xtl minx xleft leftx xtopleft topleftx bx",
+    "top": "ymin y1 top ytl miny ytop topy ytopleft toplefty by",
     "right": "xmax x2 right xbr maxx xright rightx xbottomright bottomrightx",
     "bottom": "ymax y2 bottom ybr maxy ybottom bottomy ybottomright bottomrighty",
     "x": "x",
