@@ -214,8 +214,9 @@ def test_crowds_are_told_from_difficult_boxes(tmp_path):
         "image,label,x1,y1,x2,y2,x3,y3,x4,y4\na.jpg,cat,100,30,120,50,100,70,80,50",
         "image,label,x,y,width,height\n,,%,%,%,%\na.jpg,cat,40,30,20,40",
         "image,label,x (%),y (%),w (%),h (%)\na.jpg,cat,40%,30,20,40",
+        "image,label,X,Y,BX,BY,Width,Height\na.jpg,cat,100,50,80,30,40,40",
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_a_header_is_read_as_it_is_written(tmp_path, text):
     assert read(tmp_path, {"x.csv": text, "a.jpg": None}) == CAT
