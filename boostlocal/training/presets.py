@@ -17,8 +17,8 @@ class Preset(NamedTuple):
 
 # A cascade that only proposes can be short, and its scan coarse.
 _PROPOSING = {
-    "looks": 3,
-    "steps": 64,
+    "looks": 4,
+    "steps": 96,
     "samples": 8000,
     "effort": 0.4,
     "mining": 0.1,

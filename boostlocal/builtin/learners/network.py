@@ -17,7 +17,7 @@ from boostlocal.plugin import (
     check_state,
 )
 
-_MEMBERS, _UNITS = 2, 64
+_MEMBERS, _UNITS = 2, 96
 _EPOCHS = 5
 _BATCH = 128
 _FEWEST_STEPS = 60
@@ -30,7 +30,7 @@ _LARGEST_WEIGHT = 1e6  # Keeps the outputs finite.
 
 
 class Network(MultiOutputLearner):
-    """The mean of two small networks, each with a hidden layer of 64 units. For second stages.
+    """The mean of two small networks, each with a hidden layer of 96 units. For second stages.
 
     They are trained side by side with Adam and dropout. The hidden weights are then rounded to
     bytes, so that a prediction is quick and the same on every CPU.
@@ -61,7 +61,7 @@ class Network(MultiOutputLearner):
         layers = state["weights"].astype(np.int16), state["scales"], state["biases"]
 
         def predict(inputs: Bytes) -> Array:
-            outputs = np.tile(state["offsets"], (len(inputs), 1))
+            outputs = state["offsets"][None].repeat(len(inputs), axis=0)
             _network.predict(inputs.astype(np.int16), *layers, state["output_weights"], outputs)
             return outputs
 

@@ -1,12 +1,11 @@
-from collections.abc import Sequence
-
 from boostlocal.plugin import Array, Bytes
 
 def describe(
-    planes: Sequence[Bytes],
-    corners: Array,
-    width: int,
-    height: int,
+    images: Bytes,
+    index: Array,
+    x: Array,
+    y: Array,
+    region: Array,
     filters: Array | None,
     out: Array,
 ) -> None: ...

@@ -50,10 +50,9 @@ class DenseDescriptor(FeatureType):
 
     def respond(self, parameters: Array, windows: Windows) -> Array:
         responses = np.empty((len(parameters), len(windows), self.response.size), np.float32)
-        for row, out in zip(parameters, responses, strict=True):
-            x, y, width, height = row[:4].tolist()
-            planes = [windows.plane(plane) for plane in self.planes(row)]
-            corners = windows.origins(planes[0]) + (y * planes[0].shape[2] + x)
+        # The planes are the image's own channels, so the kernel reads them there, without a copy.
+        places = np.ascontiguousarray(windows.images.pixels), windows.index, windows.x, windows.y
+        for row, out in zip(np.ascontiguousarray(parameters), responses, strict=True):
             weights = row[5:].astype(np.int16) if self.weight_count else None
-            _dense.describe(planes, corners, width, height, weights, out)
+            _dense.describe(*places, row, weights, out)
         return responses
