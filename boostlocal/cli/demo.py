@@ -29,7 +29,7 @@ def demo(folder: Path, overwrite: bool) -> None:
     _check_folder(folder, overwrite)
     for split, seeds in _SCENES.items():
         _write_scenes(folder / "signs" / split, seeds)
-    signs = boostlocal.train(folder / "signs/train/labels.csv", steps=100, samples=2000, mining=0.2)
+    signs = boostlocal.train(folder / "signs/train/labels.csv", preset="fast")
     signs.save(folder / "signs.blm")
     result = boostlocal.evaluate(signs, folder / "signs/test/labels.csv")
     click.echo(f"Signs: average precision {result.average_precision:.2f} on new scenes")

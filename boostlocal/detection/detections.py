@@ -116,7 +116,7 @@ class Detections:
 
         labels = self.labels.tolist()
         if self.ids is None:
-            captions = [f"{n} {score:.1f}" for n, score in zip(labels, self.scores, strict=True)]
+            captions = [f"{n} {c:.2f}" for n, c in zip(labels, self.confidence, strict=True)]
         else:
             captions = [f"{n} #{number}" for n, number in zip(labels, self.ids, strict=True)]
         keys = self.class_ids if self.ids is None else self.ids

@@ -42,6 +42,6 @@ PRESETS = {
         },
     ),
     "pretrained": Preset(
-        _PROPOSING | {"looks": 4, "look_features": ("channels", "filters", "pretrained")}, None
+        _PROPOSING | {"look_features": ("channels", "filters", "pretrained")}, None
     ),
 }
