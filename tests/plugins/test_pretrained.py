@@ -145,7 +145,7 @@ def test_the_order_of_the_look_features_keeps_no_cheap_type_from_the_early_looks
 
 def test_a_saved_model_holds_the_layers_once_and_needs_no_weights(detector, photos, no_weights):
     detector.save(path := no_weights / "glyphs.blm")
-    assert path.stat().st_size < 8e6
+    assert path.stat().st_size < 2 * 4.5e6  # The layers alone take 4.5 MB.
     image = photos.photos[0].image
     for copy in (boostlocal.load(path), pickle.loads(pickle.dumps(detector))):
         assert_same(copy.detect(image), detector.detect(image))

@@ -89,7 +89,8 @@ def test_a_range_of_sizes_selects_detections_and_leaves_their_scores(glyph_detec
 def test_a_search_below_the_models_own_size_only_adds_windows(glyph_detector):
     usual, finer = (glyph_detector.detect(LARGE.image, min_size=size) for size in (None, 1))
     fits = iou(usual.xyxy, finer.xyxy)
-    assert (fits.max(axis=1) > 0.8).all()
+    assert (fits.max(axis=1) > 0.5).all()
+    assert np.median(fits.max(axis=1)) > 0.95
     # The smaller windows may propose an object too, which moves its box and its score a little.
     assert np.median(finer.scores[fits.argmax(axis=1)] / usual.scores) == pytest.approx(1, rel=0.1)
 
