@@ -25,6 +25,7 @@ from boostlocal.training.time_budget import TimeBudget
 
 _MOST_CROPS = 200
 _LEAST_RECALL = 0.8
+_SCENES_OVER_CROPS = 0.6  # Objects in scenes are less tidy than crops, and score lower.
 _ANY_COLOURS = ColourNeeds(copes_with_grey=True)  # A grey training photo needs no warning.
 _FALSE_ALARMS_FOR_EACH_PIXEL = 0.05 / (640 * 480)
 _SOFTNESS = 0.3  # In log score: how far a held-out detection's score may be off on new photos.
@@ -104,7 +105,10 @@ def _operating_point(
     strict = max(false[allowed] * (1 + 1 / (allowed + 1)) if allowed < len(false) else 0, 1.0)
     # A short cascade may score few objects that high, and finding nothing helps nobody.
     scores = [score for crop in crops if (score := _crop_score(detector, crop))]
-    return min(strict, float(np.quantile(scores, 1 - _LEAST_RECALL))) if scores else strict
+    usable = (
+        _SCENES_OVER_CROPS * float(np.quantile(scores, 1 - _LEAST_RECALL)) if scores else strict
+    )
+    return min(strict, usable)
 
 
 def _crop_score(detector: Detector, crop: Photo) -> float:
