@@ -1,5 +1,6 @@
 """One image with its labelled boxes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -51,6 +52,10 @@ class Photo:
     def __post_init__(self) -> None:
         if len(self.crowd) != len(self.xyxy) and not self.crowd.any():
             object.__setattr__(self, "crowd", np.zeros(len(self.xyxy), bool))
+
+    def is_object(self, labels: Sequence[str]) -> Array:
+        """Whether each box has one of the labels, and is not ignored."""
+        return np.isin(self.labels, labels) & ~self.ignored
 
     def boxes_of(self, label: str, ignored: bool = False) -> Floats:
         return self.xyxy[(self.labels == label) & (self.ignored == ignored)]

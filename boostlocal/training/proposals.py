@@ -68,7 +68,7 @@ def proposer_of(
     photos = photos[:_PHOTOS_TO_COUNT_IN]
     raw = [replace(cascade, floor=0.0, weight=1.0) for cascade in cascades]
     found, windows = _scan(raw, photos, scan, images, 1, threads)
-    truths = [photo.xyxy[np.isin(photo.labels, labels) & ~photo.ignored] for photo in photos]
+    truths = [photo.xyxy[photo.is_object(labels)] for photo in photos]
     objects = sum(map(len, truths))
     wanted = _FOR_EACH_PHOTO * len(photos) + _FOR_EACH_OBJECT * objects + _FOR_EACH_WINDOW * windows
     ranked = np.sort(found.scores)[::-1]

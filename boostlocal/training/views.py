@@ -44,7 +44,7 @@ class View:
 
 
 def boxes_of(photo: Photo, labels: Sequence[str]) -> Floats:
-    return photo.xyxy[np.isin(photo.labels, labels) & ~photo.ignored]
+    return photo.xyxy[photo.is_object(labels)]
 
 
 def views_of(

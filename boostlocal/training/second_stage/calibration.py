@@ -47,7 +47,7 @@ def _judged(stage: SecondStage, found: Candidates, photo: Photo) -> tuple[Floats
     nested = len(set(stage.groups)) > 1
     limits = (0.5,) if nested else (stage.overlap, stage.containment)
     found = found.take(non_maximum_suppression(found.xyxy, *limits) == np.arange(len(found.xyxy)))
-    truth = photo.xyxy[np.isin(photo.labels, stage.labels) & ~photo.ignored]
+    truth = photo.xyxy[photo.is_object(stage.labels)]
     difficult = photo.xyxy[photo.ignored & ~photo.crowd]
     verdicts = match(found.xyxy, truth, photo.xyxy[photo.crowd], difficult)
     return found.evidence[verdicts != IGNORED], verdicts[verdicts != IGNORED] != FALSE_ALARM

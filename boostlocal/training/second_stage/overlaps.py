@@ -22,7 +22,7 @@ def suppression_for(
     nested: Counter[tuple[str, str]] = Counter()
     neighbours = []
     for photo in photos:
-        own = np.isin(photo.labels, labels) & ~photo.ignored
+        own = photo.is_object(labels)
         xyxy, names = photo.xyxy[own], photo.labels[own].tolist()
         counts.update(names)
         for kind, of_first in enumerate((False, True)):

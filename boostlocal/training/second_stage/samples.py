@@ -60,7 +60,7 @@ class Sampler:
         numbers = {label: number for number, label in enumerate(self.labels)}
         truths = []
         for photo in self.photos:
-            own = np.isin(photo.labels, self.labels) & ~photo.ignored
+            own = photo.is_object(self.labels)
             labels = [numbers[label] for label in photo.labels[own].tolist()]
             truths.append((photo.xyxy[own], np.array(labels, np.intp)))
         return truths
