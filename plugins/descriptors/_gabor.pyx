@@ -53,26 +53,31 @@ cdef int16_t rounded(double value) noexcept:
 fill_filters()
 
 
-cdef inline void jet(
-    const uint8_t *corner, Py_ssize_t step, Py_ssize_t row_step, float *magnitudes
+cdef inline void read_taps(
+    const uint8_t *corner, Py_ssize_t step, Py_ssize_t row_step, uint8_t *taps
 ) noexcept nogil:
-    cdef int16_t[HALF] sums, differences
-    cdef int32_t real, imaginary
-    cdef Py_ssize_t x, y, tap, orientation
+    """The first half of a filter's taps, then the opposite of each."""
+    cdef Py_ssize_t x, y, tap
     cdef const uint8_t *opposite = corner + (SIDE - 1) * (step + row_step)
     for y in range(SIDE // 2):
         for x in range(SIDE):
             tap = y * row_step + x * step
-            sums[y * SIDE + x] = corner[tap] + opposite[-tap]
-            differences[y * SIDE + x] = corner[tap] - opposite[-tap]
+            taps[y * SIDE + x] = corner[tap]
+            taps[HALF + y * SIDE + x] = opposite[-tap]
+
+
+cdef inline void jet(const uint8_t *taps, int32_t *reals, int32_t *imaginaries) noexcept nogil:
+    cdef int16_t[HALF] sums, differences
+    cdef int32_t real, imaginary
+    cdef Py_ssize_t tap, orientation
+    for tap in range(HALF):
+        sums[tap], differences[tap] = taps[tap] + taps[HALF + tap], taps[tap] - taps[HALF + tap]
     for orientation in range(ORIENTATIONS):
         real = imaginary = 0
         for tap in range(HALF):
             real += sums[tap] * EVEN[orientation][tap]
             imaginary += differences[tap] * ODD[orientation][tap]
-        magnitudes[orientation] = sqrtf(
-            <float>real * <float>real + <float>imaginary * <float>imaginary
-        )
+        reals[orientation], imaginaries[orientation] = real, imaginary
 
 
 cdef void respond(
@@ -84,7 +89,9 @@ cdef void respond(
     cdef Py_ssize_t corners[GRID * GRID]
     cdef const uint8_t *origin
     cdef float *vector
-    cdef float total, scale
+    cdef uint8_t taps[GRID * GRID][TAPS]
+    cdef int32_t[LENGTH] reals, imaginaries
+    cdef float real, imaginary, total, scale
     for i in range(GRID * GRID):
         x = region[0] + (region[2] - SIDE * step) * (i % GRID) // (GRID - 1)
         y = region[1] + (region[3] - SIDE * step) * (i // GRID) // (GRID - 1)
@@ -92,8 +99,14 @@ cdef void respond(
     for n in range(windows.count):
         origin = <const uint8_t *>planes.data + window_origin(planes, windows, n)
         vector = <float *>out + n * LENGTH
+        # All taps are read first, since a vector load stalls on bytes that were just stored.
         for i in range(GRID * GRID):
-            jet(origin + corners[i], step, step * planes.width, vector + i * ORIENTATIONS)
+            read_taps(origin + corners[i], step, step * planes.width, taps[i])
+        for i in range(GRID * GRID):
+            jet(taps[i], &reals[i * ORIENTATIONS], &imaginaries[i * ORIENTATIONS])
+        for i in range(LENGTH):
+            real, imaginary = <float>reals[i], <float>imaginaries[i]
+            vector[i] = sqrtf(real * real + imaginary * imaginary)
         total = LENGTH * NOISE
         for i in range(LENGTH):
             total += vector[i]
