@@ -32,8 +32,10 @@ def rows() -> Iterator[list[object]]:
     crops, genders, ages = utkface()
     tasks = [
         ("Gender", BoostedClassifier(FEATURES, n_threads=1), genders),
+        ("Gender", BoostedClassifier(FEATURES, criterion="z", n_threads=1), genders),
         ("Gender", BoostedClassifier(FEATURES, criterion="geb", n_threads=1), genders),
         ("Age", BoostedRegressor(FEATURES, n_threads=1), ages),
+        ("Age", BoostedRegressor(FEATURES, criterion="z", n_threads=1), ages),
     ]
     for task, estimator, targets in tasks:
         guesses, fits, predictions, kinds = np.empty(len(targets), object), [], [], Counter()
@@ -53,8 +55,8 @@ def rows() -> Iterator[list[object]]:
         else:
             result = f"{np.mean(np.abs(guesses - targets)):.2f} years off"
         shares = " / ".join(f"{100 * kinds[name] / kinds.total():.0f}" for name in FEATURES)
-        times = [f"{max(fits):.0f}", f"{1e6 * np.mean(predictions):.0f}"]
-        yield [task, estimator.criterion, result, shares, *times]
+        times = [f"{max(fits):.1f}", f"{1e6 * np.mean(predictions):.0f}"]
+        yield [task, estimator.criterion or "default", result, shares, *times]
 
 
 if __name__ == "__main__":

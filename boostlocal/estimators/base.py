@@ -51,7 +51,7 @@ class BoostedEstimator(BaseEstimator):  # type: ignore[misc]
     learners: str | Sequence[str] = ()
     mapping: str | None = None
     booster: str = "logitboost"
-    criterion: str = "z"
+    criterion: str | None = None
     steps: int = 200
     shrinkage: float = 0.3
     effort: float = 1.0
@@ -123,9 +123,12 @@ class BoostedEstimator(BaseEstimator):  # type: ignore[misc]
         settings, threads = self._settings(), thread_count(self.n_threads)
         if len(tasks) * self.steps > MOST_WEAKS:
             raise ValueError(f"that would be over {MOST_WEAKS:,} weak classifiers; lower steps")
-        method = Method.named(
-            self.features, self.learners, self.booster, self.criterion, self.mapping
-        )
+        # The usual types are as accurate in turns as in competition, for a quarter of the search.
+        # Others may differ too much in strength, and a named learner may combine several.
+        usual = set(settings["features"]) == set(USUAL_FEATURES) and not settings["learners"]
+        in_turns = usual and self.criterion is None
+        criterion = "geb" if in_turns else "z" if self.criterion is None else self.criterion
+        method = Method.named(self.features, self.learners, self.booster, criterion, self.mapping)
         crop_format = CropFormat.chosen(images, method, settings["window"], settings["colour"])
         crops = crop_format.cut(images, method.halo)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
@@ -136,7 +139,7 @@ class BoostedEstimator(BaseEstimator):  # type: ignore[misc]
             learnt_strata = np.tile(learnt_strata, 2)
         samples = Samples(learnt, method.halo, threads)
         trainer = EnsembleTrainer(
-            method, samples, crop_format.colour, self.shrinkage, self.effort, threads, rng
+            method, samples, crop_format.colour, self.shrinkage, self.effort, in_turns, threads, rng
         )
         held_out = Samples(crops[held], method.halo, threads)
         ensembles = [

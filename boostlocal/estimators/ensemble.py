@@ -37,13 +37,17 @@ class Ensemble:
 
 @dataclass(frozen=True)
 class EnsembleTrainer:
-    """Boosts the ensembles of one estimator, all on the same samples."""
+    """Boosts the ensembles of one estimator, all on the same samples.
+
+    Each round searches every feature type, or only one if they go `in_turns`.
+    """
 
     method: Method
     samples: Samples
     colour: bool
     shrinkage: float
     effort: float
+    in_turns: bool
     threads: int
     rng: np.random.Generator
 
@@ -69,8 +73,11 @@ class EnsembleTrainer:
                 local_searches=int(self.effort > 1),
             )
 
-        rounds = boost(range(steps), np.zeros(len(labels)), weigh, lambda _, r: r.choose()[:2])
-        return [weak for weak, _ in rounds]
+        def fit(step: int, round_: BoostingRound) -> tuple[Weak, Array]:
+            kinds = self.method.feature_types
+            return round_.choose([kinds[step % len(kinds)]] if self.in_turns else kinds)[:2]
+
+        return [weak for weak, _ in boost(range(steps), np.zeros(len(labels)), weigh, fit)]
 
 
 def calibrated(weaks: Sequence[Weak], held_out: Batch, answers: Array, share: float) -> Ensemble:

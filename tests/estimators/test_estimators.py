@@ -104,6 +104,16 @@ def test_the_detectors_plugins_serve_both_estimators(options, fresh):
     assert np.mean((restored.predict(stripes(45 * KINDS, seed=5)) > 0.5) == (KINDS == 0)) > 0.75
 
 
+def test_only_the_default_feature_types_take_turns():
+    def kinds(**options):
+        model = BoostedClassifier(steps=8, **options).fit(CROPS, KINDS == 0).model_
+        return [weak.features[0].type.name for weak in model.weaks]
+
+    assert kinds() == 2 * ["sift", "hog", "gabor", "lbp-histogram"] != kinds(criterion="z")
+    assert kinds(learners="linear") == kinds(learners="linear", criterion="z")
+    assert kinds(features="hog,gabor") == kinds(features="hog,gabor", criterion="z")
+
+
 def test_colour_is_used_when_the_crops_have_it():
     crops = np.full((40, 12, 12, 3), 100, np.uint8)
     crops[::2, 3:7, 3:7] = (150, 75, 100)  # As bright as its surroundings.
