@@ -8,7 +8,7 @@ from boostlocal.core import pixels
 from boostlocal.core.arrays import Array, Bytes, Floats, Size
 from boostlocal.parallel.threads import map_threads
 
-_PIXELS_IN_A_JOB = 1 << 18
+_ROWS_IN_A_JOB = 128  # Whole tiles of the warp's kernels.
 
 
 class Rotation:
@@ -25,7 +25,7 @@ class Rotation:
     def apply(self, channels: Bytes, reflect: bool = False, threads: int = 1) -> Bytes:
         (width, height), matrix = self.size, np.column_stack([self._rotation, self._shift])
         canvas = np.empty((len(channels), height, width), np.uint8)
-        rows = height if threads == 1 else _PIXELS_IN_A_JOB // width + 1
+        rows = height if threads == 1 else _ROWS_IN_A_JOB
 
         def fill_from(top: int) -> None:
             pixels.warp_rows(channels, matrix, slice(top, top + rows), reflect, canvas)

@@ -74,3 +74,20 @@ def test_warping_equals_the_reference_for_any_map_and_size(instruction_set):
         layouts = np.array([[0, width, height]], np.int64)
         _pixels.warp(channels.reshape(-1), layouts, fixed[None], reflect, found)
         np.testing.assert_array_equal(found[0], references.warp(channels, fixed, size, reflect))
+
+
+def test_large_warps_that_hardly_shrink_equal_the_reference(instruction_set):
+    rng = np.random.default_rng(6)
+    for _ in range(60):
+        height, width = rng.choice([1, 5, 63, 64, 150], 2)
+        channels = rng.choice([0, 255, *rng.integers(0, 256, 4)], (2, height, width))
+        channels, size = channels.astype(np.uint8), rng.integers(96, 140, 2)
+        # Each coordinate moves by up to 5/3 of a pixel for a step across and a step down.
+        steps = rng.choice([0, 1, *rng.random(4)], (2, 1)) * (1, -1) + (0, 1)
+        steps *= rng.choice([-1, 1], (2, 2)) * rng.choice([0.3, 1, 1.41, 1.6666, 1.67], (2, 1))
+        shifts = rng.uniform(-0.5, 1.5, 2) * (width, height) - steps @ size / 2
+        fixed = np.rint(65536 * np.append(np.column_stack([steps, shifts]), 0)).astype(np.int64)
+        found = np.empty((1, 2, *size[::-1]), np.uint8)
+        layouts = np.array([[0, width, height]], np.int64)
+        _pixels.warp(channels.reshape(-1), layouts, fixed[None], False, found)
+        np.testing.assert_array_equal(found[0], references.warp(channels, fixed, size, False))

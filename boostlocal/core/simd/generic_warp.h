@@ -190,6 +190,10 @@ static inline int even_part(ptrdiff_t total, int most)
 
 static void warp(const bl_image *image, const bl_warp *job, uint8_t *out)
 {
+#ifdef WARP_BY_SHUFFLES
+    if (warp_by_shuffles(image, job, out))
+        return;
+#endif
     const int64_t *map = job->map;
     uint8_t made[BL_MOST_CHANNELS][TILE_PIXELS];
     warp_tile tile;
