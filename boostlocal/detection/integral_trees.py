@@ -9,8 +9,8 @@ from boostlocal.core.arrays import Array, Size
 from boostlocal.core.blocks import check_comparisons, corners_of
 from boostlocal.core.integral import NODE, STAGE, Kind, Table
 from boostlocal.model import Stage
-from boostlocal.plugin import Feature
 from boostlocal.plugin.sums import (
+    MOST_NODES,
     Splits,
     check_links,
     check_rectangles,
@@ -39,55 +39,114 @@ class Trees(NamedTuple):
         return Table.SUMS if (self.nodes["kind"] == Kind.GRID).all() else Table.SQUARES
 
 
+class Forest(NamedTuple):
+    """Trees end to end. `links`, `leaves`, `thresholds` and `subsets` are those of their `Splits`.
+
+    Attributes
+    ----------
+    node_counts
+        The number of nodes in each tree.
+    features
+        What each node reads: a row of `rectangles` or, counting on from those, of `grids`.
+    rectangles, grids
+        The parameters of weighted rectangles, and of comparisons in a 3 x 3 grid.
+    """
+
+    node_counts: Array
+    links: Array
+    leaves: Array
+    thresholds: Array
+    subsets: Array
+    features: Array
+    rectangles: Array
+    grids: Array
+
+
+def number_nodes(node_counts: Array) -> tuple[Array, Array]:
+    """For the nodes of trees that lie end to end: each one's tree, and its place in that tree."""
+    tree = np.arange(len(node_counts)).repeat(node_counts)
+    return tree, np.arange(len(tree)) - (node_counts.cumsum() - node_counts)[tree]
+
+
 def pack_trees(stages: Sequence[Stage], weaks: Sequence[Splits], window: Size) -> Trees:
     """The records of `stages`, whose weak classifiers are `weaks`."""
-    owners = zip((weak for stage in stages for weak in stage.weaks), weaks, strict=True)
-    features = [weak.features[i] for weak, splits in owners for i in reversed(splits.features)]
-    counts = np.array([len(splits.links) for splits in weaks])
-    ends = counts.cumsum()[np.cumsum([len(stage.weaks) for stage in stages]) - 1]
+    rows = [(len(stage.weaks), stage.threshold, stage.carry) for stage in stages]
+    return pack_forest(_forest_of(stages, weaks), rows, window)
+
+
+def pack_forest(forest: Forest, stages: Sequence[tuple[int, float, bool]], window: Size) -> Trees:
+    """The records of these stages, each given as its number of trees, threshold and `carry`."""
+    sizes, thresholds, carries = zip(*stages, strict=True)
+    records = np.zeros(len(stages), STAGE)
+    records["threshold"], records["carry"] = thresholds, carries
+    records["end"] = forest.node_counts.cumsum()[np.cumsum(sizes) - 1]
+    nodes, features = _nodes_of(forest)
     trees = Trees(
-        np.array([(s.threshold, end, s.carry) for s, end in zip(stages, ends, strict=True)], STAGE),
-        _nodes_of(weaks, counts),
-        np.zeros((len(features), 16, 2), np.int64),
-        np.zeros((len(features), 1), np.int64),
+        records, nodes, np.zeros((len(nodes), 16, 2), np.int32), np.zeros((len(nodes), 1), np.int32)
     )
-    _add_rectangles(trees, features, window)
-    _add_grids(trees, features, window)
+    if len(forest.rectangles):
+        _add_rectangles(trees, features, forest.rectangles, window)
+    if len(forest.grids):
+        _add_grids(trees, features - len(forest.rectangles), forest.grids, window)
     return trees
 
 
-def _nodes_of(weaks: Sequence[Splits], counts: Array) -> Array:
-    """The nodes of every tree, each tree's last first, without their features."""
-    for splits in weaks:
-        check_links(splits.links)
-        if len(splits.leaves) != len(splits.links) + 1:
-            raise ValueError("a tree needs one leaf more than it has nodes")
-    tree = np.arange(len(weaks)).repeat(counts)
-    first, links = (counts.cumsum() - counts)[tree], np.concatenate([s.links for s in weaks])
-    leaves = np.concatenate([s.leaves for s in weaks])
+def _forest_of(stages: Sequence[Stage], weaks: Sequence[Splits]) -> Forest:
+    owners = zip((weak for stage in stages for weak in stage.weaks), weaks, strict=True)
+    read = [weak.features[i] for weak, splits in owners for i in splits.features]
+    if any(not len(s.features) == len(s.links) == len(s.leaves) - 1 for s in weaks):
+        raise ValueError("a tree needs a feature for each node, and one leaf more than its nodes")
+    rectangles = [feature for feature in dict.fromkeys(read) if feature.response.kind == "number"]
+    grids = [feature for feature in dict.fromkeys(read) if feature.response.kind == "code"]
+    numbers = {feature: number for number, feature in enumerate(rectangles + grids)}
+    counts = np.array([len(splits.links) for splits in weaks])
+    thresholds, subsets = np.zeros(len(read), np.float32), np.zeros((len(read), 32), np.uint8)
+    for whole, name in ((thresholds, "thresholds"), (subsets, "subsets")):
+        parts = [getattr(splits, name) for splits in weaks]
+        if given := [part for part in parts if part is not None]:
+            whole[np.repeat([part is not None for part in parts], counts)] = np.concatenate(given)
+    return Forest(
+        counts,
+        np.concatenate([splits.links for splits in weaks]),
+        np.concatenate([splits.leaves for splits in weaks]),
+        thresholds,
+        subsets,
+        np.array([numbers[feature] for feature in read]),
+        np.array([feature.parameters for feature in rectangles]),
+        np.array([feature.parameters for feature in grids]),
+    )
+
+
+def _nodes_of(forest: Forest) -> tuple[Array, Array]:
+    """The nodes of every tree, each tree's last first, and the number of each one's feature."""
+    counts = forest.node_counts
+    if not 0 < counts.min() <= counts.max() <= MOST_NODES:
+        raise ValueError(f"a tree has 1 to {MOST_NODES} nodes")
+    tree, from_last = number_nodes(counts)
+    first, count = np.arange(len(tree)) - from_last, counts[tree]
+    place = count - 1 - from_last
+    order = first + place
+    links = forest.links[order]
+    backward = (links > 0) & (links <= place[:, None])
+    for node in np.nonzero(backward | (links < -count[:, None]) | (links >= count[:, None]))[0]:
+        check_links(forest.links[first[node] : first[node] + count[node]])  # It says what is wrong.
     nodes = np.zeros(len(tree), NODE)
-    nodes["place"], nodes["links"] = np.arange(len(tree)) - first, np.maximum(links, 0)
-    nodes["leaves"] = leaves[(first + tree)[:, None] + np.maximum(-links, 0)]
-    if thresholds := [s.thresholds for s in weaks if s.thresholds is not None]:
-        rows = np.repeat([s.thresholds is not None for s in weaks], counts)
-        nodes["threshold"][rows] = np.concatenate(thresholds)
-    if subsets := [s.subsets for s in weaks if s.subsets is not None]:
-        rows = np.repeat([s.subsets is not None for s in weaks], counts)
-        nodes["subset"][rows] = np.concatenate(subsets).view("<u4")
-    return nodes[first + counts[tree] - 1 - nodes["place"]]
+    nodes["place"], nodes["links"] = place, np.maximum(links, 0)
+    nodes["leaves"] = forest.leaves[(first + tree)[:, None] + np.maximum(-links, 0)]
+    nodes["threshold"] = forest.thresholds[order]
+    nodes["subset"] = forest.subsets.take(order, axis=0).view("<u4")
+    return nodes, forest.features[order]
 
 
-def _add_rectangles(trees: Trees, features: Sequence[Feature], window: Size) -> None:
-    chosen = [i for i, feature in enumerate(features) if feature.response.kind == "number"]
-    if not chosen:
-        return
-    parameters = np.array([features[i].parameters for i in chosen])
+def _add_rectangles(trees: Trees, features: Array, parameters: Array, window: Size) -> None:
     check_rectangles(parameters, window)
+    repeats = np.append(False, (features[1:] == features[:-1]) & (trees.nodes["place"][:-1] > 0))
+    chosen = np.flatnonzero(features < len(parameters))
+    parameters = parameters[features[chosen]]
     weights = rectangles_of(parameters)[..., 4]
     trees.nodes["weights"][chosen] = weights
-    places = trees.nodes["place"].tolist()
     trees.nodes["kind"][chosen] = np.where(
-        [i > 0 and places[i - 1] > 0 and features[i] is features[i - 1] for i in chosen],
+        repeats[chosen],
         Kind.SAME_RECTANGLES,
         np.where(weights[:, 2], Kind.THREE_RECTANGLES, Kind.TWO_RECTANGLES),
     )
@@ -95,12 +154,10 @@ def _add_rectangles(trees: Trees, features: Sequence[Feature], window: Size) -> 
     trees.tables[chosen] = np.where(parameters[:, :1], Table.TILTED, Table.SUMS)
 
 
-def _add_grids(trees: Trees, features: Sequence[Feature], window: Size) -> None:
-    chosen = [i for i, feature in enumerate(features) if feature.response.kind == "code"]
-    if not chosen:
-        return
-    parameters = np.array([features[i].parameters for i in chosen])
+def _add_grids(trees: Trees, features: Array, parameters: Array, window: Size) -> None:
     check_comparisons(parameters, window, exact=True)
+    chosen = np.flatnonzero(features >= 0)
+    parameters = parameters[features[chosen]]
     trees.nodes["kind"][chosen] = Kind.GRID
     trees.corners[chosen] = (
         corners_of(parameters)[:, 1:2] + _GRID_CORNERS * parameters[:, None, 1:3]

@@ -1,6 +1,7 @@
 """OpenCV's rules for placing windows and grouping them, down to its rounding."""
 
 import math
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,13 +10,23 @@ from boostlocal.detection import groups
 from boostlocal.detection.fused_stages import FusedStages
 from boostlocal.detection.fusion import fused_prefix
 from boostlocal.detection.integral_scan import IntegralScan
-from boostlocal.detection.integral_trees import pack_trees
+from boostlocal.detection.integral_trees import Trees, pack_trees
 from boostlocal.detection.pyramid import Hits, Level, Plan
 from boostlocal.detection.scan_rules import ScanRules
 from boostlocal.model import Cascade, Scan
 
 _LEAST_DEVIATION = 10
 _COLUMNS_FOR_A_BAND = 32
+
+
+@dataclass(frozen=True, eq=False)
+class PackedCascade(Cascade):
+    """A cascade for scanning alone. It has the kernel's records in place of `stages`.
+
+    An object for each of thousands of weak classifiers would double the time to read a file.
+    """
+
+    trees: Trees = field(kw_only=True)
 
 
 class OpenCVRules(ScanRules):
@@ -25,10 +36,7 @@ class OpenCVRules(ScanRules):
     windows_are_independent = False
 
     def fuse(self, cascade: Cascade, scan: Scan) -> FusedStages:
-        stages, _, trees = fused_prefix(cascade.stages)
-        if not trees:
-            raise ValueError("the scan style 'opencv' needs a first stage of trees on block sums")
-        packed = pack_trees(stages, trees, cascade.window)
+        packed = cascade.trees if isinstance(cascade, PackedCascade) else _packed(cascade)
         return IntegralScan(packed, cascade.window, _steps(scan.step), _LEAST_DEVIATION, skips=True)
 
     def levels(
@@ -89,6 +97,13 @@ def levels_at(scales: Array, window: Size, image: Size, step: int) -> list[Level
         ratios = 1 / (width / image[0]), 1 / (height / image[1])
         levels.append(Level(0, *ratios, scale, own_step, 0, 0, math.ceil(across / own_step), rows))
     return levels
+
+
+def _packed(cascade: Cascade) -> Trees:
+    stages, _, trees = fused_prefix(cascade.stages)
+    if not trees:
+        raise ValueError("the scan style 'opencv' needs a first stage of trees on block sums")
+    return pack_trees(stages, trees, cascade.window)
 
 
 def _steps(step: int) -> tuple[int, int]:

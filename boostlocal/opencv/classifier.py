@@ -123,7 +123,7 @@ class CascadeClassifier:
         found = self._detect(scanner, image, scaleFactor, minNeighbors, flags, minSize, maxSize)
         if not outputRejectLevels:
             return _rows(found.xywh), (), ()
-        levels = np.full_like(found.counts, len(scanner.cascade.stages))
+        levels = np.full_like(found.counts, scanner.fused.length)
         return _rows(found.xywh), _rows(levels), _rows(found.weights, np.float64)
 
     def _load(self, filename: str | os.PathLike[str]) -> bool:
@@ -192,8 +192,7 @@ def groupRectangles(
 @lru_cache(maxsize=8)
 def _scanner_of(content: bytes) -> Scanner:
     """Remembered, since many programs make a new classifier for every frame."""
-    model = reader.read_model(content)
-    return Scanner(model.cascades[0], model.scan)
+    return Scanner(reader.read_packed(content), reader.SCAN)
 
 
 @lru_cache(maxsize=32)

@@ -1,7 +1,7 @@
 """Turns an OpenCV cascade into an ordinary model, validated in full."""
 
-from functools import partial
 from graphlib import CycleError, TopologicalSorter
+from itertools import islice
 
 import numpy as np
 
@@ -10,10 +10,13 @@ from boostlocal.builtin.features.binary.lab import LocalAssembledBinary
 from boostlocal.builtin.features.haar.feature import Haar
 from boostlocal.builtin.learners.tree import Tree
 from boostlocal.core.arrays import Array, Size
+from boostlocal.core.integral import Table
 from boostlocal.core.maps import GRID
+from boostlocal.detection.integral_trees import Forest, number_nodes, pack_forest
+from boostlocal.detection.opencv_rules import PackedCascade
 from boostlocal.model import LONGEST_WINDOW_SIDE, Cascade, Model, Scan, Stage
-from boostlocal.opencv.layouts import Numbers, RawCascade, RawTree, each, parse
-from boostlocal.plugin import Feature, FeatureType, State, Weak
+from boostlocal.opencv.layouts import RawCascade, parse, tree_name
+from boostlocal.plugin import Feature, FeatureType, Weak
 from boostlocal.plugin.sums import MOST_NODES
 
 MOST_BYTES = 32 << 20
@@ -23,8 +26,6 @@ MIN_NEIGHBOURS = 3
 _STAGE_SLACK = np.float32(1e-5)
 _LARGEST_SCORE = 1e30  # That a model file holds.
 _HAAR, _LBP, _TREE = Haar(), LocalAssembledBinary(exact=True), Tree()
-_STUMP_LINKS = np.array([(0, -1)], np.int32)
-_STUMP_LINKS.flags.writeable = False
 
 # OpenCV's codes have the top left cell in the highest bit, and LAB's have it in the lowest.
 _MIRRORED_CODES = np.array([int(f"{code:08b}"[::-1], 2) for code in range(256)])
@@ -32,32 +33,45 @@ _MIRRORED_CODES = np.array([int(f"{code:08b}"[::-1], 2) for code in range(256)])
 
 def read_model(content: bytes, label: str = "object") -> Model:
     """Read the bytes of an XML file. Raises ValueError with the cause."""
+    forest, rows, window = _read(content)
+    weaks = iter(_weaks(forest, window))
+    stages = tuple(Stage(tuple(islice(weaks, size)), least, carry) for size, least, carry in rows)
+    cascade = Cascade(label, window, (0, 0, *window), stages, min(window))
+    return Model((cascade,), SCAN, threshold=MIN_NEIGHBOURS + 1)
+
+
+def read_packed(content: bytes) -> PackedCascade:
+    """As `read_model`, for a cascade that is only scanned with."""
+    forest, stages, window = _read(content)
+    trees = pack_forest(forest, stages, window)
+    return PackedCascade("object", window, (0, 0, *window), (), min(window), trees=trees)
+
+
+def is_lbp(cascade: Cascade) -> bool:
+    if isinstance(cascade, PackedCascade):
+        return cascade.trees.last_table == Table.SUMS  # Haar features also need the squares.
+    return next(cascade.features()).type.name == _LBP.name
+
+
+def _read(content: bytes) -> tuple[Forest, list[tuple[int, float, bool]], Size]:
+    """The arguments of `pack_forest`. Haar features are not checked yet."""
     if len(content) > MOST_BYTES:
         raise ValueError(f"it is over the limit of {MOST_BYTES >> 20} MB for a cascade")
     raw = parse(content)
     window = _window(raw.window)
-    if not raw.stages or not raw.features:
+    if not raw.tree_counts or not len(raw.features):
         raise ValueError("it has no stages, or no features")
-    features = _features(raw, window)
-    only_stumps = all(len(tree.nodes) == 1 for stage in raw.stages for tree in stage.trees)
-    read_tree = partial(_weak, features=features, only_stumps=only_stumps)
-    stages = []
-    for number, stage in enumerate(raw.stages):
-        if not stage.trees:
-            raise ValueError(f"stage {number} has no trees")
-        weaks = each(f"stage {number}, tree", read_tree, stage.trees)
-        threshold = float(np.float32(stage.threshold) - _STAGE_SLACK)
-        threshold = min(max(threshold, -_LARGEST_SCORE), _LARGEST_SCORE)
-        stages.append(Stage(tuple(weaks), threshold, carry=False))
-    cascade = Cascade(label, window, (0, 0, *window), tuple(stages), min(window))
-    return Model((cascade,), SCAN, threshold=MIN_NEIGHBOURS + 1)
+    if 0 in raw.tree_counts:
+        raise ValueError(f"stage {raw.tree_counts.index(0)} has no trees")
+    thresholds = (np.array(raw.thresholds, np.float32) - _STAGE_SLACK).tolist()
+    stages = [
+        (size, min(max(threshold, -_LARGEST_SCORE), _LARGEST_SCORE), False)
+        for size, threshold in zip(raw.tree_counts, thresholds, strict=True)
+    ]
+    return _forest(raw, window), stages, window
 
 
-def is_lbp(cascade: Cascade) -> bool:
-    return next(cascade.features()).type.name == _LBP.name
-
-
-def _window(sides: Numbers) -> Size:
+def _window(sides: list[float]) -> Size:
     if not all(side % 1 == 0 and 3 <= side <= LONGEST_WINDOW_SIDE for side in sides):
         raise ValueError(
             f"its window is {sides[0]:g}x{sides[1]:g}; "
@@ -66,12 +80,25 @@ def _window(sides: Numbers) -> Size:
     return int(sides[0]), int(sides[1])
 
 
-def _features(raw: RawCascade, window: Size) -> list[Feature]:
-    kind: FeatureType = _LBP if raw.is_lbp else _HAAR
-    numbers = np.array(raw.features, np.float64)
-    rows = _grids(numbers, window) if raw.is_lbp else numbers.astype(np.float32)
-    kind.validate(rows, window)
-    return [Feature(kind, row) for row in rows]
+def _forest(raw: RawCascade, window: Size) -> Forest:
+    nodes, none = _checked_nodes(raw), np.empty(0)
+    thresholds, subsets = np.zeros(len(nodes), np.float32), np.zeros((len(nodes), 32), np.uint8)
+    if raw.is_lbp:
+        words = (np.trunc(nodes[:, 3:]) % 2**32).astype("<u4")
+        bits = np.unpackbits(words.view(np.uint8), axis=1, bitorder="little")
+        subsets = np.packbits(bits.take(_MIRRORED_CODES, 1), axis=1, bitorder="little")
+    else:
+        thresholds[:] = nodes[:, 3]
+    return Forest(
+        raw.node_counts,
+        nodes[:, :2].astype(np.int32),
+        raw.leaves.astype(np.float32),
+        thresholds,
+        subsets,
+        nodes[:, 2].astype(np.intp),
+        none if raw.is_lbp else raw.features.astype(np.float32),
+        _grids(raw.features, window) if raw.is_lbp else none,
+    )
 
 
 def _grids(cells: Array, window: Size) -> Array:
@@ -89,43 +116,56 @@ def _grids(cells: Array, window: Size) -> Array:
     return grids.as_rows(np.zeros(len(cells)), sides, places)
 
 
-def _weak(tree: RawTree, features: list[Feature], only_stumps: bool) -> Weak:
-    _check_indices(tree, len(features))
-    nodes = tree.nodes if only_stumps else _parents_first(tree.nodes)
-    if len(tree.leaves) != len(nodes) + 1:
-        raise ValueError(f"it has {len(tree.leaves)} leaves for {len(nodes)} nodes: a bad index")
-    # In a cascade of stumps, OpenCV ignores the links in the file.
-    links = _STUMP_LINKS if only_stumps else np.array([node[:2] for node in nodes], np.int32)
-    state: State = {"links": links, "leaves": np.array(tree.leaves, np.float32)}
-    if features[0].type is _LBP:
-        words = np.array([[int(word) % 2**32 for word in node[3:]] for node in nodes], "<u4")
-        bits = np.unpackbits(words.view(np.uint8), axis=1, bitorder="little")
-        state["subsets"] = np.packbits(bits.take(_MIRRORED_CODES, 1), axis=1, bitorder="little")
+def _weaks(forest: Forest, window: Size) -> list[Weak]:
+    kind: FeatureType
+    if len(forest.grids):
+        kind, rows, name, splits = _LBP, forest.grids, "subsets", forest.subsets
     else:
-        state["thresholds"] = np.array([node[3] for node in nodes], np.float32)
-    return Weak(_TREE, tuple([features[int(node[2])] for node in nodes]), state)
+        kind, rows, name, splits = _HAAR, forest.rectangles, "thresholds", forest.thresholds
+    kind.validate(rows, window)
+    features = [Feature(kind, row) for row in rows]
+    read = tuple(features[number] for number in forest.features.tolist())
+    weaks, start = [], 0
+    for tree, stop in enumerate(forest.node_counts.cumsum().tolist()):
+        leaves = forest.leaves[start + tree : stop + tree + 1]
+        state = {"links": forest.links[start:stop], "leaves": leaves, name: splits[start:stop]}
+        weaks.append(Weak(_TREE, read[start:stop], state))
+        start = stop
+    return weaks
 
 
-def _check_indices(tree: RawTree, feature_count: int) -> None:
-    count = len(tree.nodes)
-    if not 0 < count <= MOST_NODES:
-        raise ValueError(f"a tree has 1 to {MOST_NODES} nodes, got {count}")
-    for number, node in enumerate(tree.nodes):
-        left, right, feature = node[:3]
-        if feature % 1 or not 0 <= feature < feature_count:
-            raise ValueError(
-                f"node {number} has the bad index {feature:g}; there are {feature_count} features"
-            )
-        for link in (left, right):
-            if link % 1 or not -count <= link < count:
-                raise ValueError(f"node {number} links to the bad index {link:g}")
+def _checked_nodes(raw: RawCascade) -> Array:
+    """The nodes, with every index in range and every link leading forwards."""
+    counts, nodes = raw.node_counts, raw.nodes.copy()
+
+    def fault(tree: int, cause: object) -> ValueError:
+        return ValueError(f"{tree_name(raw.tree_counts, tree)}: {cause}")
+
+    for tree in np.flatnonzero((counts < 1) | (counts > MOST_NODES)):
+        raise fault(tree, f"a tree has 1 to {MOST_NODES} nodes, got {counts[tree]}")
+    trees, places = number_nodes(counts)
+    links, features, bounds = nodes[:, :2], nodes[:, 2], counts[trees, None]
+    for node in np.flatnonzero(features != features.round().clip(0, len(raw.features) - 1)):
+        cause = f"has the bad index {features[node]:g}; there are {len(raw.features)} features"
+        raise fault(trees[node], f"node {places[node]} {cause}")
+    for node, side in np.argwhere(links != links.round().clip(-bounds, bounds - 1)):
+        cause = f"links to the bad index {links[node, side]:g}"
+        raise fault(trees[node], f"node {places[node]} {cause}")
+    if len(nodes) == len(counts):  # In a cascade of stumps, OpenCV ignores the links in the file.
+        links[:] = 0, -1
+    starts = counts.cumsum() - counts
+    for tree in dict.fromkeys(trees[((links > 0) & (links <= places[:, None])).any(axis=1)]):
+        own = nodes[starts[tree] : starts[tree] + counts[tree]]
+        try:
+            own[:] = _parents_first(own.tolist())
+        except ValueError as error:
+            raise fault(tree, error) from None
+    return nodes
 
 
-def _parents_first(nodes: list[Numbers]) -> list[Numbers]:
-    """Renumber the nodes, if a link leads backwards."""
+def _parents_first(nodes: list[list[float]]) -> list[list[float]]:
+    """Renumber the nodes of a tree in which a link leads backwards."""
     edges = [(i, int(link)) for i, node in enumerate(nodes) for link in node[:2] if link > 0]
-    if all(parent < child for parent, child in edges):
-        return nodes
     sorter = TopologicalSorter({number: [0] for number in range(1, len(nodes))})
     for parent, child in edges:
         sorter.add(child, parent)

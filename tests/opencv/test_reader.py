@@ -20,7 +20,7 @@ from opencv.cascade_files import (
 )
 
 import boostlocal
-from boostlocal.opencv import CascadeClassifier, reader
+from boostlocal.opencv import CascadeClassifier, _number_lists, reader
 
 EDGE = haar_xml(False, (0, 0, 8, 8, -1), (0, 4, 8, 4, 2))
 
@@ -67,6 +67,12 @@ BAD_FILES = {
     "leaves": (one_tree(leaves=[1]), "<leafValues> holds 1 numbers, not 2"),
     "nan": (one_tree(leaves=[1, "nan"]), "finite"),
     "word": (one_tree(leaves=[1, "1,5"]), "should hold numbers"),
+    "no trees": (cascade_xml("HAAR", (8, 8), [(0, [])], [EDGE]), "stage 0 has no trees"),
+    "no nodes": (one_tree((), [1]), "stage 0, tree 0: a tree has 1 to 1024 nodes"),
+    "part of a node": (one_tree((0, -1, 0)), "stage 0, tree 0: .*3 numbers, not 4"),
+    "no leaves": (one_tree().replace("leafValues", "other"), "tree 0: <leafValues> is missing"),
+    "short rectangle": (one_tree(feature=haar_xml(False, (0, 0, 1, 1))), "feature 0: .* not 5"),
+    "no features": (one_tree(feature=""), "no features"),
     "no stages": (cascade_xml("HAAR", (8, 8), [], [EDGE]), "no stages"),
     "no width": (one_tree().replace("<width>8</width>", ""), "<width> is missing"),
     "huge window": (one_tree(window=(8, 10**6)), "from 3 to 256"),
@@ -154,3 +160,36 @@ def test_a_threshold_of_one_more_is_min_neighbors(neighbours, write):
     expected = rows(*cv2.CascadeClassifier(path).detectMultiScale2(image, 1.1, neighbours))
     found = boostlocal.load(path).detect(image, threshold=neighbours + 1)
     assert rows(found.xywh, found.scores) == expected != []
+
+
+def test_lists_of_numbers_are_read_exactly_as_float_reads_them():
+    rng = np.random.default_rng(0)
+    words = ["-0", "-0.", "7.", "+3", ".5", "1e5", "1.e-3", "007", "9" * 15, "9" * 16, "9" * 25]
+    words += [f"{value:.16e}" for value in rng.normal(size=30)]
+    texts = ["", " \n", "1", *(" \t\r\n".join(rng.choice(words, size)) for size in range(40))]
+    values, counts = np.empty(1000), np.empty(len(texts), np.int64)
+    _number_lists.read_lists(texts, values, counts)
+    expected = np.array([float(word) for text in texts for word in text.split()])
+    assert counts.tolist() == [len(text.split()) for text in texts]
+    assert values[: len(expected)].tobytes() == expected.tobytes()
+
+
+@pytest.mark.parametrize("text", ["-", ".", "1-2", "1..", "1.5.2", "1e", "--1", "0x10", "1 é"])
+def test_what_only_starts_like_a_number_is_refused(text):
+    with pytest.raises(ValueError, match=r"could not convert|runs on"):
+        _number_lists.read_lists([text], np.empty(4), np.empty(1, np.int64))
+
+
+@pytest.mark.parametrize(
+    ("tag", "place"), [("leafValues", "stage 2, tree 1"), ("tilted", "feature 8")]
+)
+def test_an_error_says_where_the_bad_number_is(tag, place):
+    parts = random_cascade(np.random.default_rng(0), "HAAR", (9, 12), 3).split(f"<{tag}>")
+    parts[9] = "x" + parts[9]
+    with pytest.raises(ValueError, match=f"^{place}: <{tag}> should hold numbers"):
+        reader.read_packed(f"<{tag}>".join(parts).encode())
+
+
+def test_damaged_xml_is_reported_with_its_line():
+    with pytest.raises(ValueError, match="line 6"):
+        reader.read_packed(one_tree().replace("</leafValues>", "</leaf>").encode())

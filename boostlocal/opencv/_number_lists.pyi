@@ -1,0 +1,3 @@
+from boostlocal.core.arrays import Array
+
+def read_lists(texts: list[str], values: Array, counts: Array) -> None: ...
