@@ -1,6 +1,5 @@
 """Drawings of detections, and where they are saved."""
 
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
@@ -13,6 +12,7 @@ from boostlocal.cli.outputs import Outputs, drawing_kind, drawing_mark
 from boostlocal.core.arrays import Bytes
 from boostlocal.detection.detections import Detections
 from boostlocal.detection.detector import Detector
+from boostlocal.io import png
 from boostlocal.io.frames import Frame
 from boostlocal.io.video_encoding import encoder_for, writing_video
 from boostlocal.outlines.outline import draw_outlines, has_outlines
@@ -65,16 +65,11 @@ class Drawings:
 
 
 def save_picture(picture: Image.Image, path: Path, command: str) -> None:
-    """Save as JPEG or PNG, with the mark of the command that drew it."""
+    """Save an RGB picture as JPEG or PNG, with the mark of the command that drew it."""
     if path.suffix.lower() in _JPEG_SUFFIXES:
         picture.save(path, quality=92, comment=drawing_mark(command))
     else:
-        from PIL.PngImagePlugin import PngInfo
-
-        metadata = PngInfo()
-        metadata.add_text("Comment", drawing_mark(command))
-        # Run lengths pack a photo nearly as well as the default, in a quarter of the time.
-        picture.save(path, pnginfo=metadata, compress_level=1, compress_type=zlib.Z_RLE)
+        path.write_bytes(png.encode(np.asarray(picture), drawing_mark(command)))
 
 
 @contextmanager
