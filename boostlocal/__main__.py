@@ -2,11 +2,14 @@
 
 import atexit
 import gc
+import os
 import sys
 from contextlib import suppress
 
 
 def run() -> None:
+    # No command uses BLAS's threads, and NumPy's import would start one for each core.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # A short run would spend a tenth of its time searching the imported modules for garbage.
     gc.disable()
     atexit.register(gc.freeze)

@@ -1,7 +1,6 @@
 """Opens a detector, whichever kind of file holds it."""
 
 import codecs
-from importlib.resources import files
 from pathlib import Path
 
 from boostlocal.detection.detector import Detector
@@ -18,7 +17,7 @@ def load(model: PathLike) -> Detector:
     foreign or needs a plugin that is not installed.
     """
     if isinstance(model, str) and model in BUILT_IN:
-        content = files("boostlocal.models").joinpath(f"{model}.blm").read_bytes()
+        content = (Path(__file__).parent / "models" / f"{model}.blm").read_bytes()
     else:
         content = _read(Path(model))
     if _is_xml(Path(model), content):

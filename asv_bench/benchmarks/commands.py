@@ -1,5 +1,6 @@
 """What surrounds the scan in `boostlocal detect`: starting, converting colours, and drawing."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -21,7 +22,18 @@ print(cascade.detectMultiScale(cv2.imread(sys.argv[2], cv2.IMREAD_GRAYSCALE), 1.
 
 
 def run_python(*arguments):
-    subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True)
+    """As a user would: with bytecode cached, and no limit on BLAS's threads."""
+    unset = ("PYTHONDONTWRITEBYTECODE", "OPENBLAS_NUM_THREADS")
+    usual = {name: value for name, value in os.environ.items() if name not in unset}
+    subprocess.run(
+        [sys.executable, *map(str, arguments)], check=True, capture_output=True, env=usual
+    )
+
+
+def cpu_time_of_children():
+    resource = common.optional("resource")
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 class WholeProcess:
@@ -36,7 +48,8 @@ class WholeProcess:
         photo = Path(boostlocal.__file__).parent / "cli" / "astronaut.jpg"
         ours = partial(run_python, "-m", "boostlocal", "detect", "face")
         theirs = partial(run_python, "-c", OPENCV_SCRIPT, self.cascade)
-        return common.times_as_fast(theirs, ours, [photo])
+        times = common.best_times([ours, theirs], [photo], 10, cpu_time_of_children)
+        return float(times[0] / times[1])
 
     track_time_over_an_opencv_script.unit = "times"
 
@@ -79,6 +92,6 @@ class Drawing:
         def draw(folder):
             self.detect(folder, "--draw", folder / "drawn")
 
-        return common.times_as_fast(self.detect, draw, [self.folder], repeats=3)
+        return common.cpu_time_over(draw, self.detect, [self.folder], repeats=3)
 
     track_time_over_plain.unit = "times"

@@ -110,9 +110,10 @@ class PlaneGraph:
         """`locate` for the nine blocks of each comparison: int32 of shape (rows, 9, 3)."""
         offsets, phases = np.divmod(corners_of(comparisons), self._step)
         keys = np.vstack([comparisons[:, :3].T.repeat(9, axis=1), phases.reshape(-1, 2).T])
-        packed = np.ravel_multi_index(tuple(keys), keys.max(axis=1) + 1)
-        _, distinct, inverse = np.unique(packed, return_index=True, return_inverse=True)
-        planes = [self.locate(Block(*key[:3]), *key[3:])[0] for key in keys.T[distinct].tolist()]
+        shape = keys.max(axis=1) + 1
+        packed, inverse = np.unique(np.ravel_multi_index(tuple(keys), shape), return_inverse=True)
+        distinct = np.transpose(np.unravel_index(packed, shape)).tolist()
+        planes = [self.locate(Block(*key[:3]), *key[3:])[0] for key in distinct]
         return np.dstack([np.take(planes, inverse).reshape(-1, 9), offsets]).astype(np.int32)
 
 

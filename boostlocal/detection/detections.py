@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
-from html import escape
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -164,6 +163,8 @@ class Detections:
 
     def _repr_html_(self) -> str:
         """A table, for notebooks."""
+        from html import escape  # Its table of entities is slow to import.
+
         header, *rows = ([escape(cell) for cell in row] for row in self._table())
         head = "".join(f"<th>{cell}</th>" for cell in header)
         body = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)

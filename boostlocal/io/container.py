@@ -76,13 +76,13 @@ class Unpacker:
             pool.flags.writeable = False
 
     def get(self, slot: Slot) -> Array:
-        size = math.prod(slot.shape)
+        start, shape, pool = slot.start, slot.shape, self._pools.get(slot.dtype)
+        is_flat = len(shape) == 1
+        size = shape[0] if is_flat else math.prod(shape)
         self._left -= size
-        pool = self._pools.get(slot.dtype)
-        if pool is None or slot.start + size > len(pool) or self._left < 0:
+        if pool is None or start + size > len(pool) or self._left < 0:
             raise ValueError("an array lies outside the file")
-        flat = pool[slot.start : slot.start + size]
-        return flat if len(slot.shape) == 1 else flat.reshape(slot.shape)
+        return pool[start : start + size] if is_flat else pool[start : start + size].reshape(shape)
 
 
 class _Header(msgspec.Struct):

@@ -130,14 +130,17 @@ def _unpack_cascade(record: _CascadeRecord, reader: WeakReader, arrays: Unpacker
     if record.box[2] < width / 8 or record.box[3] < height / 8:
         raise ValueError("the object's box is under an eighth of the window")
     points = record.survival.shape[:1] if record.survival else ()
+    stages = [
+        Stage(
+            tuple([reader.read(w) for w in stage.weaks]), _or_lowest(stage.threshold), stage.carry
+        )
+        for stage in record.stages
+    ]
     cascade = Cascade(
         record.label,
         record.window,
         record.box,
-        tuple(
-            Stage(tuple(map(reader.read, stage.weaks)), _or_lowest(stage.threshold), stage.carry)
-            for stage in record.stages
-        ),
+        tuple(stages),
         record.min_size,
         record.floor,
         record.weight,

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby
 from operator import attrgetter
-from typing import Any
+from typing import Any, NoReturn
 
 import msgspec
 import numpy as np
@@ -12,12 +12,12 @@ import numpy as np
 from boostlocal.core.arrays import Array, Size
 from boostlocal.core.blocks import check_comparisons
 from boostlocal.io.container import Packer, Slot, Unpacker
-from boostlocal.plugin import Feature, FeatureType, Learner, Mapping, MultiOutputLearner, Weak, find
+from boostlocal.plugin import Feature, FeatureType, Learner, Mapping, MultiOutputLearner, Weak
 from boostlocal.plugin.base import Plugin
+from boostlocal.plugin.registry import find_stored
 
 MOST_WEAKS = 100_000
 _DEEPEST_NESTING = 8
-_BASES: dict[str, type[Plugin]] = {base.kind: base for base in (FeatureType, Learner, Mapping)}
 
 PluginVersions = dict[str, dict[str, int]]  # By kind, then by name.
 
@@ -67,20 +67,30 @@ def pack_weak(weak: Weak, packer: Packer) -> WeakRecord:
     return WeakRecord(weak.learner.name, features, state, parts)
 
 
+class _Listed(dict[str, Any]):
+    """The plugins of one kind that a file lists, by name."""
+
+    def __init__(self, base: type[Plugin], versions: PluginVersions) -> None:
+        self._kind = base.kind
+        for name, version in versions.get(base.kind, {}).items():
+            plugin = self[name] = find_stored(base, name)
+            if version not in (plugin.version, *plugin.reads_versions):
+                raise ValueError(
+                    f"it needs version {version} of {plugin}, but {plugin.version} is installed"
+                )
+
+    def __missing__(self, name: str) -> NoReturn:
+        raise ValueError(f"it uses the {self._kind} {name!r} without listing it")
+
+
 class WeakReader:
     """Rebuilds weak classifiers. Pass them to `validate_weaks` before they are evaluated."""
 
     def __init__(self, versions: PluginVersions, arrays: Unpacker) -> None:
         self._arrays, self._count = arrays, 0
-        self._plugins: dict[tuple[str, str], Plugin] = {}
+        self._types = _Listed(FeatureType, versions)
+        self._learners, self._mappings = _Listed(Learner, versions), _Listed(Mapping, versions)
         self._restored: dict[tuple[str, Slot], FeatureType] = {}
-        for kind, base in _BASES.items():
-            for name, version in versions.get(kind, {}).items():
-                plugin = self._plugins[kind, name] = find(base, name)
-                if version not in (plugin.version, *plugin.reads_versions):
-                    raise ValueError(
-                        f"it needs version {version} of {plugin}, but {plugin.version} is installed"
-                    )
 
     def read(self, record: WeakRecord, depth: int = 0) -> Weak:
         self._count += 1
@@ -89,25 +99,23 @@ class WeakReader:
                 f"it has over {MOST_WEAKS:,} weak classifiers, or nests them over "
                 f"{_DEEPEST_NESTING} deep"
             )
-        return Weak(
-            self._plugin(Learner, record.learner),
-            tuple(map(self.feature, record.features)),
-            {name: self._arrays.get(slot) for name, slot in record.state.items()},
-            tuple(self.read(part, depth + 1) for part in record.parts) if record.parts else (),
-        )
+        learner, state = self._learners[record.learner], {}
+        for name, slot in record.state.items():
+            state[name] = self._arrays.get(slot)
+        parts = tuple(self.read(part, depth + 1) for part in record.parts) if record.parts else ()
+        return Weak(learner, tuple([self.feature(one) for one in record.features]), state, parts)
 
     def feature(self, record: FeatureRecord) -> Feature:
+        name, shared = record.type, record.shared
         return Feature(
-            self._feature_type(record.type, record.shared),
+            self._types[name] if shared is None else self._restored_type(name, shared),
             self._arrays.get(record.parameters),
-            None if record.mapping is None else self._plugin(Mapping, record.mapping),
+            None if record.mapping is None else self._mappings[record.mapping],
             None if record.basis is None else self._arrays.get(record.basis),
         )
 
-    def _feature_type(self, name: str, shared: Slot | None) -> FeatureType:
-        kind = self._plugin(FeatureType, name)
-        if shared is None:
-            return kind
+    def _restored_type(self, name: str, shared: Slot) -> FeatureType:
+        kind = self._types[name]
         if (name, shared) not in self._restored:
             if any(name == other for other, _ in self._restored):
                 raise ValueError(f"it holds more than one shared array for {kind}")
@@ -115,15 +123,10 @@ class WeakReader:
                 self._restored[name, shared] = kind.restored(self._arrays.get(shared))
         return self._restored[name, shared]
 
-    def _plugin(self, base: type[Plugin], name: str) -> Any:
-        if (plugin := self._plugins.get((base.kind, name))) is None:
-            raise ValueError(f"it uses the {base.kind} {name!r} without listing it")
-        return plugin
-
 
 def validate_weaks(weaks: Sequence[Weak], window: Size) -> None:
     """Have each plugin check its part of some weak classifiers. Raises ValueError."""
-    parts = [part for weak in weaks for part in weak.walk()]
+    parts = [part for weak in weaks for part in (weak.walk() if weak.parts else (weak,))]
     validate_features([feature for part in parts for feature in part.features], window)
     for learner, run in groupby(parts, attrgetter("learner")):
         with blaming(learner):
@@ -138,7 +141,8 @@ def validate_features(features: Sequence[Feature], window: Size) -> None:
     for feature in features:
         row = feature.parameters
         groups.setdefault((feature.type, row.dtype, row.shape), []).append(row)
-        _validate_mapping(feature)
+        if feature.mapping is not None:
+            _validate_mapping(feature, feature.mapping)
     for (feature_type, dtype, shape), rows in groups.items():
         with blaming(feature_type):
             if len(shape) != 1 or dtype not in (np.int32, np.float32):
@@ -149,15 +153,13 @@ def validate_features(features: Sequence[Feature], window: Size) -> None:
                 check_comparisons(comparisons, window)
 
 
-def _validate_mapping(feature: Feature) -> None:
-    if feature.mapping is None:
-        return
+def _validate_mapping(feature: Feature, mapping: Mapping) -> None:
     plain = feature.type.response
-    with blaming(feature.mapping):
-        signed = feature.mapping.needs_non_negative and not plain.non_negative
+    with blaming(mapping):
+        signed = mapping.needs_non_negative and not plain.non_negative
         if feature.basis is None or plain.kind != "vector" or signed:
             raise ValueError(f"it has no basis, or cannot map {feature.type}")
-        feature.mapping.validate(feature.basis, plain)
+        mapping.validate(feature.basis, plain)
 
 
 @contextmanager

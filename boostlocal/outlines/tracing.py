@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image
 
 from boostlocal.core.arrays import Array, Floats
 from boostlocal.outlines.circular_paths import shortest_circular_path
@@ -71,6 +71,8 @@ class Tracer:
         """The strength of the lines on the curve; of those on or inside it, the share inside."""
         if len(curve) < 3:
             return 0.0, 1.0
+        from PIL import ImageDraw  # It loads the fonts' library, which detection does not need.
+
         zones, corners = Image.new("L", lines.shape[::-1]), (curve - 0.5).ravel().tolist()
         canvas = ImageDraw.Draw(zones)
         canvas.polygon(corners, 1)

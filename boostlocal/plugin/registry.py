@@ -2,15 +2,20 @@
 
 import threading
 import warnings
-from importlib.metadata import EntryPoint, entry_points
-from typing import Any, NamedTuple
+from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pluggy
 
 from boostlocal.plugin import hooks
 from boostlocal.plugin.base import Plugin, PluginError
 
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
 _BY_HAND = "this program"
+_BUILT_IN = "boostlocal.builtin"
 _BUNDLED = "boostlocal_plugins."
 
 
@@ -36,6 +41,7 @@ class Registry:
         self._listings: dict[tuple[str, str], list[Listing]] = {}
         self._lock = threading.RLock()
         self._unloaded: list[EntryPoint] | None = None
+        self._built_in: dict[tuple[str, str], Plugin] | None = None
 
     def add(self, plugin: Plugin, source: str) -> None:
         self._listings.setdefault(key_of(plugin), []).append(Listing(plugin, source))
@@ -45,9 +51,19 @@ class Registry:
         listings = self._listings.get(key_of(plugin), [])
         listings[:] = [listing for listing in listings if listing.source != source]
 
+    def built_in(self) -> dict[tuple[str, str], Plugin]:
+        """The core's own plugins, which are found without searching the installed packages."""
+        with self._lock:
+            if self._built_in is None:
+                offers = _offers_of(import_module(_BUILT_IN), _BUILT_IN)
+                self._built_in = {key_of(plugin): plugin for plugin in offers}
+            return self._built_in
+
     def listings(self, kind: str, name: str | None = None) -> list[Listing]:
         with self._lock:
             if self._unloaded is None:
+                from importlib.metadata import entry_points  # It is slow to import.
+
                 entries = sorted(entry_points(group=hooks.PROJECT), key=lambda e: e.value)
                 self._unloaded = [entry for entry in entries if entry.module.startswith(_BUNDLED)]
                 for entry in entries:
@@ -64,19 +80,26 @@ class Registry:
             one for key, all_ in sorted(self._listings.items()) if key[0] == kind for one in all_
         ]
 
-    def _load(self, entry: EntryPoint) -> None:
-        # A manager for each entry point, so that a broken one leaves no trace.
-        manager = pluggy.PluginManager(hooks.PROJECT)
-        manager.add_hookspecs(hooks)
+    def _load(self, entry: "EntryPoint") -> None:
         try:
-            manager.register(entry.load(), entry.name)
-            manager.check_pending()
-            offers = [getattr(manager.hook, hook)() for hook in hooks.HOOK_OF.values()]
-            for plugin in [plugin for results in offers for some in results for plugin in some]:
+            is_ours = entry.value == _BUILT_IN
+            for plugin in (
+                self.built_in().values() if is_ours else _offers_of(entry.load(), entry.name)
+            ):
                 self.add(plugin, entry.dist.name if entry.dist else entry.value)
         except Exception as error:
             message = f"plugin {entry.name!r} ({entry.value}) failed to load: {error!r}"
             warnings.warn(message, RuntimeWarning, stacklevel=2)
+
+
+def _offers_of(module: ModuleType, name: str) -> list[Plugin]:
+    # A manager for each module, so that a broken one leaves no trace.
+    manager = pluggy.PluginManager(hooks.PROJECT)
+    manager.add_hookspecs(hooks)
+    manager.register(module, name)
+    manager.check_pending()
+    offers = [getattr(manager.hook, hook)() for hook in hooks.HOOK_OF.values()]
+    return [plugin for results in offers for some in results for plugin in some]
 
 
 _REGISTRY = Registry()
@@ -133,3 +156,8 @@ def find(base: type[Plugin], name: str) -> Any:
         known = ", ".join(plugin.name for plugin in every(base)) or "none"
         raise PluginError(f"no {base.kind} plugin named {name!r} is installed; there are: {known}")
     return found[0].plugin
+
+
+def find_stored(base: type[Plugin], name: str) -> Any:
+    """As `find`, for a name in a file. A model of built-in parts waits for no other package."""
+    return _REGISTRY.built_in().get((base.kind, name)) or find(base, name)

@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 from builders import assert_same, tiny_detector
@@ -37,7 +39,15 @@ def install(tmp_path, monkeypatch):
 def test_a_broken_plugin_is_named_and_the_others_load(install):
     install("a_broken_one", "import not_installed_anywhere")
     with pytest.warns(RuntimeWarning, match="a_broken_one.*not_installed_anywhere"):
-        assert boostlocal.load("face").labels == ("face",)
+        assert plugin.find(plugin.FeatureType, "hog").name == "hog"
+
+
+def test_a_model_of_built_in_parts_loads_without_importing_installed_plugins(install):
+    install("a_slow_one", "")
+    feature = next(boostlocal.load("face").model.cascades[0].features())
+    assert "a_slow_one" not in sys.modules
+    assert plugin.find(plugin.FeatureType, feature.type.name) is feature.type
+    assert "a_slow_one" in sys.modules
 
 
 def test_clashing_names_are_an_error_that_names_both_sources(install):
