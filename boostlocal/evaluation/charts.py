@@ -14,6 +14,15 @@ from boostlocal.evaluation.scoring import MIN_IOUS, Figures
 
 # Ten strong colours, and then their pale twins.
 _COLOURS = [to_hex(colormaps["tab20"](i)) for i in (*range(0, 20, 2), *range(1, 20, 2))]
+# These are fixed, since an automatic layout takes longer than the drawing.
+_MARGINS = {
+    "left": 0.055,
+    "right": 0.985,
+    "bottom": 0.08,
+    "top": 0.985,
+    "wspace": 0.75,
+    "hspace": 0.22,
+}
 
 
 def colour_of(position: int) -> str:
@@ -34,8 +43,8 @@ def operating_point(figures: Figures) -> tuple[float, float] | None:
 
 
 def charts_of(evaluation: Results) -> Figure:
-    figure = Figure(figsize=(11.2, 6.6), layout="constrained")
-    panels = figure.subplot_mosaic("ppmmww;iiiccc")
+    figure = Figure(figsize=(11.2, 6.6))
+    panels = figure.subplot_mosaic("ppmmww;iiiccc", gridspec_kw=_MARGINS)
     for position, figures in enumerate(evaluation.by_label.values()):
         if figures.objects:
             _plot_label(panels["p"], panels["m"], panels["i"], figures, colour_of(position))

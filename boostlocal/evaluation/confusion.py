@@ -7,7 +7,7 @@ import numpy as np
 
 from boostlocal.core.arrays import Array
 from boostlocal.evaluation.matching import match
-from boostlocal.evaluation.scoring import Matches
+from boostlocal.evaluation.scoring import ABSENT, Matches
 
 
 class ConfusionMatrix(NamedTuple):
@@ -37,12 +37,14 @@ def confusion_matrix(matches: Mapping[str, Sequence[Matches]], threshold: float)
     """
     counts = np.zeros((len(matches) + 1, len(matches) + 1), int)
     for in_photo in zip(*matches.values(), strict=True):
-        _add_photo(counts, in_photo, threshold)
+        if places := [place for place, one in enumerate(in_photo) if one is not ABSENT]:
+            _add_photo(counts, np.array(places), [in_photo[place] for place in places], threshold)
     return ConfusionMatrix(tuple(matches), counts)
 
 
-def _add_photo(counts: Array, matches: Sequence[Matches], threshold: float) -> None:
-    places, nothing = np.arange(len(matches)), len(matches)
+def _add_photo(counts: Array, places: Array, matches: Sequence[Matches], threshold: float) -> None:
+    """`matches` are those of the labels at these places in the matrix."""
+    nothing = len(counts) - 1
     missed = [m.truth[m.missed(threshold)] for m in matches]
     alarms = [np.column_stack([m.xyxy, m.scores])[m.false_alarms(threshold)] for m in matches]
     missed_counts = np.array([len(boxes) for boxes in missed])

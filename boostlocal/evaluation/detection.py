@@ -16,7 +16,7 @@ from boostlocal.evaluation.confusion import confusion_matrix
 from boostlocal.evaluation.curves import Curve
 from boostlocal.evaluation.matching import USUAL_IOU
 from boostlocal.evaluation.results import Mistake, Results
-from boostlocal.evaluation.scoring import Matches, curves_of, figures_of
+from boostlocal.evaluation.scoring import ABSENT, Matches, curves_of, figures_of
 from boostlocal.io.atomic import PathLike, write_bytes
 from boostlocal.io.dataset import Dataset, as_dataset
 from boostlocal.io.images import read_pixels
@@ -96,8 +96,11 @@ def evaluate(
     for photo in tqdm(dataset, unit="image", disable=not progress):
         image = read_pixels(photo.image)
         found = detector.detect(image, threshold=-math.inf, n_threads=n_threads, **scan)
+        detected, labelled = set(found.labels.tolist()), set(photo.labels.tolist())
         for name, own in (measured | others).items():
-            matches[name].append(Matches.of(_renamed(found, own, name), photo, name))
+            is_absent = name not in labelled and detected.isdisjoint(own)
+            one = ABSENT if is_absent else Matches.of(_renamed(found, own, name), photo, name)
+            matches[name].append(one)
         windows = detector.detect(image, merge=False, n_threads=n_threads, **scan)
         window_scores.count += detector.count_windows((image.shape[1], image.shape[0]), **scan)
         if detector.model.second_stage:  # Its cascades propose for all labels at once.
@@ -190,6 +193,8 @@ def _summed_up(
     false_alarms: list[Mistake] = []
     for label in labels:
         for photo, one in zip(dataset, matches[label], strict=True):
+            if one is ABSENT:
+                continue
             missed, false = one.missed(threshold), one.false_alarms(threshold)
             misses += _mistakes(photo, label, one.truth[missed], one.object_scores()[missed])
             false_alarms += _mistakes(photo, label, one.xyxy[false], one.scores[false])

@@ -31,18 +31,21 @@ def match_at(
     """
     least = min(min_ious)
     pairs = overlapping_pairs(found, truth, least)
-    on_difficult = _best_overlaps(overlapping_pairs(found, difficult, least), len(found))
-    on_difficult[on_difficult <= _best_overlaps(pairs, len(found))] = 0
-    in_crowd = _best_overlaps(overlapping_pairs(found, crowds, least, of_first=True), len(found))
+    verdicts = np.full((len(min_ious), len(found)), FALSE_ALARM)
     # Of two objects that fit equally well, pycocotools takes the later.
     order = np.lexsort((-pairs.second, -pairs.overlap, pairs.first))
-    order = order[on_difficult[pairs.first[order]] == 0]
-    verdicts = np.full((len(min_ious), len(found)), FALSE_ALARM)
-    for row, min_iou in zip(verdicts, min_ious, strict=True):
-        row[np.maximum(on_difficult, in_crowd) >= min_iou] = IGNORED
-        enough = order[pairs.overlap[order] >= min_iou]
-        hits, objects = assign_greedily(pairs.first[enough], pairs.second[enough])
-        row[hits] = objects
+    if len(difficult) or len(crowds):
+        count = len(found)
+        on_difficult = _best_overlaps(overlapping_pairs(found, difficult, least), count)
+        on_difficult[on_difficult <= _best_overlaps(pairs, count)] = 0
+        in_crowd = _best_overlaps(overlapping_pairs(found, crowds, least, of_first=True), count)
+        verdicts[np.maximum(on_difficult, in_crowd) >= np.array(min_ious)[:, None]] = IGNORED
+        order = order[on_difficult[pairs.first[order]] == 0]
+    # Each least IoU gets its own numbers for detections and objects, so one pass serves them all.
+    levels, ranks = np.nonzero(pairs.overlap[order] >= np.array(min_ious)[:, None])
+    first, second = pairs.first[order[ranks]], pairs.second[order[ranks]]
+    hits, objects = assign_greedily(first + levels * len(found), second + levels * len(truth))
+    verdicts.flat[hits] = objects % max(len(truth), 1)
     return verdicts
 
 

@@ -148,21 +148,26 @@ def _count_of(mistakes: Sequence[Mistake]) -> str:
 
 
 def _gallery(mistakes: Sequence[Mistake], are_false: bool) -> str:
-    tiles = []
-    for mistake in mistakes[:_MISTAKES_SHOWN]:
+    shown, tiles = mistakes[:_MISTAKES_SHOWN], []
+    sources: dict[int, str] = {}
+    for photo in {id(mistake.photo): mistake.photo for mistake in shown}.values():
+        picture = Image.fromarray(read_pixels(photo.image))  # Once for all of its mistakes.
+        sources |= {
+            i: _tile(m, picture, are_false) for i, m in enumerate(shown) if m.photo is photo
+        }
+    for place, mistake in enumerate(shown):
         image = mistake.photo.image
         name = escape(image.name) if isinstance(image, Path) else "an array"
         score = f"score {mistake.score:.2f}" if math.isfinite(mistake.score) else "not found"
         tiles.append(
-            f'<figure><img alt="" src="{_tile(mistake, are_false)}">'
+            f'<figure><img alt="" src="{sources[place]}">'
             f"<figcaption>{escape(mistake.label)}, {score}<br>{name}</figcaption></figure>"
         )
     return "".join(tiles)
 
 
-def _tile(mistake: Mistake, is_false: bool) -> str:
+def _tile(mistake: Mistake, picture: Image.Image, is_false: bool) -> str:
     """The box and its surroundings. A false alarm comes with the labelled boxes that it touches."""
-    picture = Image.fromarray(read_pixels(mistake.photo.image))
     longest = (mistake.xyxy[2:] - mistake.xyxy[:2]).max()
     side = int(min(2 * longest, max(picture.size))) + 1
     corner = (mistake.xyxy[:2] + mistake.xyxy[2:] - side) / 2

@@ -162,6 +162,10 @@ class Matches(NamedTuple):
         return (self.verdicts[0] == FALSE_ALARM) & (self.scores >= threshold)
 
 
+# For a label that a photo neither has nor is given. Of many labels, most are such, and are skipped.
+ABSENT = Matches(np.empty((0, 4)), np.empty((0, 4)), np.empty(0), np.empty((len(MIN_IOUS), 0), int))
+
+
 def score_labels(
     results: Iterable[tuple[Detections, Photo]], labels: Sequence[str], threshold: float = 1.0
 ) -> dict[str, Figures]:
@@ -171,21 +175,26 @@ def score_labels(
     """
     matches: dict[str, list[Matches]] = {label: [] for label in labels}
     for found, photo in results:
+        present = {*found.labels.tolist(), *photo.labels.tolist()}
         for label, so_far in matches.items():
-            so_far.append(Matches.of(found, photo, label))
+            so_far.append(Matches.of(found, photo, label) if label in present else ABSENT)
     return {label: figures_of(some, threshold) for label, some in matches.items()}
 
 
 def figures_of(matches: Sequence[Matches], threshold: float) -> Figures:
     """The figures of one label, from its matches in each photo."""
-    errors = [m.false_alarms(threshold).sum() - m.missed(threshold).sum() for m in matches]
+    errors = [
+        0 if m is ABSENT else m.false_alarms(threshold).sum() - m.missed(threshold).sum()
+        for m in matches
+    ]
     return Figures(threshold, curves_of(matches, len(matches)), np.array(errors, int))
 
 
 def curves_of(matches: Sequence[Matches], images: int) -> tuple[Curve, ...]:
     """A curve for each of MIN_IOUS."""
-    scores = np.concatenate([np.empty(0), *(m.scores for m in matches)])
-    verdicts = np.hstack([np.empty((len(MIN_IOUS), 0), int), *(m.verdicts for m in matches)])
+    matches = [ABSENT, *(m for m in matches if m is not ABSENT)]
+    scores = np.concatenate([m.scores for m in matches])
+    verdicts = np.hstack([m.verdicts for m in matches])
     objects = sum(len(m.truth) for m in matches)
     return tuple(
         Curve.of(scores[row >= 0], scores[row == FALSE_ALARM], objects, images) for row in verdicts
