@@ -12,7 +12,7 @@ from PIL import Image
 
 from boostlocal import Dataset
 
-from .common import optional, times_as_fast
+from .common import cpu_time_over, optional, times_as_fast
 
 
 def jpeg(size):
@@ -72,6 +72,51 @@ class Coco(InFolder):
 
     def track_times_as_fast_as_pycocotools(self, polygons):
         return times_as_fast(self.time_read, self.time_pycocotools, [polygons])
+
+
+class FileForEachImage(InFolder):
+    """1,000 images with seven boxes each, beside supervision, which also opens every image."""
+
+    params = ["yolo", "voc"]
+    param_names = ["format"]
+
+    def setup(self, kind):
+        self.root, photo = self.make_folder(), jpeg((640, 480))
+        for name in ("images", "labels"):
+            (self.root / name).mkdir()
+        (self.root / "data.yaml").write_text("names: [thing]\n")
+        for i, boxes in enumerate(np.random.default_rng(0).integers(10, 230, (1000, 7, 4))):
+            (self.root / "images" / f"{i}.jpg").write_bytes(photo)
+            ending, text = (
+                (".txt", self.yolo(boxes)) if kind == "yolo" else (".xml", self.voc(boxes))
+            )
+            (self.root / "labels" / f"{i}{ending}").write_text(text)
+
+    def yolo(self, xywh):
+        shares = np.hstack([xywh[:, :2] + xywh[:, 2:] / 2, xywh[:, 2:]]) / (640, 480, 640, 480)
+        return "".join("0 {:.6f} {:.6f} {:.6f} {:.6f}\n".format(*row) for row in shares)
+
+    def voc(self, xywh):
+        objects = "".join(
+            f"<object><name>thing</name><bndbox><xmin>{x}</xmin><ymin>{y}</ymin>"
+            f"<xmax>{x + width}</xmax><ymax>{y + height}</ymax></bndbox></object>"
+            for x, y, width, height in xywh
+        )
+        size = "<size><width>640</width><height>480</height></size>"
+        return f"<annotation>{size}{objects}</annotation>"
+
+    def track_time_over_supervision(self, kind):
+        peer = optional("supervision").DetectionDataset
+        images, labels = str(self.root / "images"), str(self.root / "labels")
+
+        def theirs(_):
+            if kind == "yolo":
+                return peer.from_yolo(images, labels, str(self.root / "data.yaml"))
+            return peer.from_pascal_voc(images, labels)
+
+        return cpu_time_over(lambda _: Dataset.read(labels, images=images), theirs, repeats=2)
+
+    track_time_over_supervision.unit = "times"
 
 
 class FolderForEachImage(InFolder):

@@ -58,15 +58,18 @@ class Result(NamedTuple):
 @contextmanager
 def writing_table(path: Path | None, optional: Sequence[str]) -> Iterator[Callable[[Result], None]]:
     """Give a function that writes a result's rows, with these of the optional columns."""
-    with writing_csv(path, [*_COLUMNS, *optional]) as write_row:
+    with writing_csv(path, [*_COLUMNS, *optional]) as write_rows:
 
         def write(result: Result) -> None:
             name = result.input.name
             # A leading dot keeps a name such as =1.jpg both a path and, for a spreadsheet, text.
             if isinstance(result.input.source, Path) and as_text(name) != name:
                 name = f".{os.sep}{name}"
-            for box, score, label, values in result.rows():
-                write_row([name, *box, score, label, *(values[column] for column in optional)])
+            rows = [
+                [name, *box, score, label, *[values[column] for column in optional]]
+                for box, score, label, values in result.rows()
+            ]
+            write_rows(rows)
 
         yield write
 

@@ -81,7 +81,7 @@ def track(
                 add(_drawn(shown.to_bytes(frame.pixels), seen), frame)
             figures = [round(float(value), 3) for value in (*seen.xywh, seen.score)]
             time = None if frame.time is None else round(frame.time, 6)
-            write([number, *figures, int(seen.lost), time])
+            write([[number, *figures, int(seen.lost), time]])
 
 
 def _is_frame_in(source: str, file: Path) -> bool:

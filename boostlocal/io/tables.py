@@ -1,11 +1,15 @@
 """Results as CSV that a spreadsheet opens safely."""
 
 import csv
+import io
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from typing import IO
 
 from boostlocal.io.atomic import PathLike, check_writable
+
+Row = Sequence[object]
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
@@ -20,30 +24,40 @@ def as_text(cell: object) -> object:
 @contextmanager
 def writing_csv(
     path: PathLike | None, header: Sequence[str]
-) -> Iterator[Callable[[Sequence[object]], None]]:
-    """Give a function that writes one row, to a file or else to standard output.
+) -> Iterator[Callable[[Sequence[Row]], None]]:
+    """Give a function that writes some rows, to a file or else to standard output.
 
-    Rows are flushed as they come, so a run that breaks off keeps them. A file is replaced only
-    once there is a row or the run ends well. Pass numbers as numbers: strings count as text.
+    Each call is flushed, so a run that breaks off keeps its rows. A file is replaced only once
+    there is a row or the run ends well. Pass numbers as numbers: strings count as text.
     """
     if path is not None:
         check_writable(path)
     with ExitStack() as stack:
-        file = None
+        file: IO[str] | None = None
 
-        def write(row: Sequence[object] | None) -> None:
+        def opened() -> IO[str]:
             nonlocal file
-            rows = [] if row is None else [row]
             if file is None:
-                file, rows = sys.stdout, [header, *rows]
+                file = sys.stdout
                 if path is not None:
                     file = stack.enter_context(
                         open(path, "w", encoding="utf-8", errors="surrogateescape", newline="")
                     )
-            # The writer quotes a carriage return only if its own line end has one.
-            end = "\n" if not any("\r" in str(cell) for one in rows for cell in one) else "\r\n"
-            csv.writer(file, lineterminator=end).writerows(map(as_text, one) for one in rows)
-            file.flush()
+                write([header])
+            return file
+
+        def write(rows: Sequence[Row]) -> None:
+            if rows:
+                text = _as_csv(rows, "\n")
+                # The writer quotes a carriage return only if its own line end has one.
+                opened().write(_as_csv(rows, "\r\n") if "\r" in text else text)
+                opened().flush()
 
         yield write
-        write(None)
+        opened()
+
+
+def _as_csv(rows: Sequence[Row], line_end: str) -> str:
+    text = io.StringIO(newline="")
+    csv.writer(text, lineterminator=line_end).writerows(map(as_text, row) for row in rows)
+    return text.getvalue()

@@ -38,7 +38,7 @@ def filled_lines(path: Path) -> list[tuple[int, str]]:
     return [(count, line) for count, line in lines if line and not line.startswith("#")]
 
 
-def line_of(path: Path, count: int) -> str:
+def line_of(path: Path | str, count: int) -> str:
     return f"{path}, line {count}"
 
 
@@ -46,6 +46,12 @@ def number(value: object) -> float:
     """A finite number, which text may spell with a decimal point or a decimal comma."""
     if (type(value) is float or type(value) is int) and -1e30 < value < 1e30:
         return value
+    if type(value) is str:
+        try:
+            if -1e30 < (parsed := float(value)) < 1e30:
+                return parsed
+        except ValueError:
+            pass  # Few numbers need the slower reading below.
     spelled = normalize("NFKC", str("" if value is None else value)).strip()
     try:
         parsed = float(spelled.replace(",", ".").replace("\N{MINUS SIGN}", "-"))

@@ -46,8 +46,10 @@ def _voc_box(thing: Element, rotation: str | None) -> Corners:
             number(turned.findtext(tag)) for tag in ("cx", "cy", "w", "h", "angle")
         )
         return from_centre(x, y, width, height, math.degrees(radians))
+    box = thing.find("bndbox")
     left, top, right, bottom = (
-        number(thing.findtext(f"bndbox/{tag}")) for tag in ("xmin", "ymin", "xmax", "ymax")
+        number(None if box is None else box.findtext(tag))
+        for tag in ("xmin", "ymin", "xmax", "ymax")
     )
     return turned_about_centre((left, top, right, bottom), number((rotation or "").strip() or 0))
 

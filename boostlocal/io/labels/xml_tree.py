@@ -18,13 +18,17 @@ _USUAL_ENCODING = re.compile(rb"utf.*|(us-)?ascii|iso-?8859-1|latin-?1|(windows-
 
 def parse_xml(path: Path) -> Element:
     def element(tag: str, attributes: dict[str, str]) -> Element:
-        where = line_of(path, blank_lines + parser.parser.CurrentLineNumber)
-        lowered = {name.lower(): value for name, value in attributes.items()}
-        return Element(tag.rpartition("}")[2].lower(), lowered | {_WHERE: where})
+        lowered = {name.lower(): value for name, value in attributes.items()} if attributes else {}
+        lowered[_WHERE] = line_of(name_of_file, blank_lines + expat.CurrentLineNumber)
+        return Element(tag.rpartition("}")[2].lower(), lowered)
 
-    text = _decoded(path)
+    text, name_of_file = _decoded(path), str(path)
     blank_lines = text[: len(text) - len(text.lstrip())].count("\n")
-    parser = DefusedXMLParser(target=TreeBuilder(element))
+    parser = DefusedXMLParser(target=(builder := TreeBuilder(element)))
+    # The parser would pass each tag on through Python code of its own, at twice the cost.
+    expat = parser.parser
+    expat.ordered_attributes = False
+    expat.StartElementHandler, expat.EndElementHandler = builder.start, builder.end
     try:
         parser.feed(text.lstrip())
         return parser.close()

@@ -22,8 +22,8 @@ def is_label_file(path: Path) -> bool:
         lines = [] if naming.is_readme(path.name) else filled_lines(path)[:_LINES_TO_PROBE]
     except DatasetError:
         return False
-    rows = [_fields(line)[:5] for _, line in lines]
-    numbers = [list(map(number, row)) for row in rows if len(row) == 5 and all(map(is_number, row))]
+    rows = (_fields(line)[:5] for _, line in lines)
+    numbers = (map(number, row) for row in rows if len(row) == 5 and all(map(is_number, row)))
     return any(kind % 1 == 0 and max(map(abs, box)) <= _MAX_SHARE for kind, *box in numbers)
 
 
@@ -61,6 +61,8 @@ def _entry(path: Path, classes: ClassLists) -> Entry:
 
 def _fields(line: str) -> list[str]:
     """Commas are decimal commas if spaces or semicolons already separate the numbers."""
+    if "," not in line and ";" not in line:
+        return line.split()
     separator = r"[\s;]+" if re.search(r"\d[\s;]+[-\d.]", line) else r"[\s,]+"
     return [field.rstrip(",") for field in re.split(separator, line) if field.strip(",")]
 
