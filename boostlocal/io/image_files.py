@@ -6,7 +6,7 @@ from functools import cache
 from typing import IO, Any
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image
 
 from boostlocal.core.arrays import Array, Size
 
@@ -66,6 +66,8 @@ def decode(image: Image.Image, file: IO[bytes] | None) -> Array:
 def _upright_array(image: Image.Image) -> Array:
     image.load()
     if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
+        from PIL import ImageOps  # Slow to import, and most images are upright.
+
         image = ImageOps.exif_transpose(image)
     grey = image.mode in ("1", "L", "La")
     if image.mode in ("L", "RGB") or image.mode not in _PLAIN_MODES:

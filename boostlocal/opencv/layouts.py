@@ -122,7 +122,7 @@ def _current_layout(model: Element) -> RawCascade:
     tree_counts = list(map(len, by_stage))
     name_of = partial(tree_name, tree_counts)
     nodes, sizes = _lists_in(trees, "internalNodes", name_of)
-    for tree in np.flatnonzero(sizes % node_size):
+    for tree in np.flatnonzero(sizes % node_size).tolist():
         raise ValueError(
             f"{name_of(tree)}: <internalNodes> has {sizes[tree]} numbers, "
             f"not {node_size} for each node"

@@ -141,7 +141,7 @@ def _checked_nodes(raw: RawCascade) -> Array:
     def fault(tree: int, cause: object) -> ValueError:
         return ValueError(f"{tree_name(raw.tree_counts, tree)}: {cause}")
 
-    for tree in np.flatnonzero((counts < 1) | (counts > MOST_NODES)):
+    for tree in np.flatnonzero((counts < 1) | (counts > MOST_NODES)).tolist():
         raise fault(tree, f"a tree has 1 to {MOST_NODES} nodes, got {counts[tree]}")
     trees, places = number_nodes(counts)
     links, features, bounds = nodes[:, :2], nodes[:, 2], counts[trees, None]

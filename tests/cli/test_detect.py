@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -93,3 +95,12 @@ def test_images_are_numbered_by_their_names_or_else_in_order(photos):
     assert ids("in") == [(1, 1), (2, 1)]
     os.rename("in/deep/b.png", "000139.png")
     assert ids("000139.png") == [(139, 1)]
+
+
+def test_one_photo_is_searched_without_the_slow_imports(tmp_path, portrait):
+    Image.fromarray(portrait).save(tmp_path / "a.jpg")
+    command = [sys.executable, "-X", "importtime", "-m", "boostlocal", "detect", "face", "a.jpg"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "numpy" in imported
+    assert not imported & {"importlib.metadata", "PIL.ImageFont", "joblib", "matplotlib", "tqdm"}

@@ -1,3 +1,4 @@
+import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -137,3 +138,10 @@ def test_a_missing_stock_cascade_is_told_where_to_get_it(kind, tmp_path):
         boostlocal.load(path)
     with pytest.raises(FileNotFoundError, match=r"mine\.xml$"):
         boostlocal.load(tmp_path / "mine.xml")
+
+
+def test_a_classifier_can_be_sent_to_another_process(portrait):
+    classifier = CascadeClassifier(HAAR_FACE)
+    copy, expected = pickle.loads(pickle.dumps(classifier)), classifier.detectMultiScale(portrait)
+    assert len(expected)
+    assert np.array_equal(copy.detectMultiScale(portrait), expected)
