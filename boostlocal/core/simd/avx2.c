@@ -100,6 +100,7 @@ static inline void mix_pairs(const uint8_t *row, const int32_t *bases, const uin
           _mm256_xor_si256(_mm256_maddubs_epi16(load(weights), pairs), _mm256_set1_epi16(-32768)));
 }
 
+#include "grey_avx2.h"
 #include "warp_avx2.h"
 #include "generic.h"
 END_TARGET

@@ -79,6 +79,7 @@ static inline void mix_pairs(const uint8_t *row, const int32_t *bases, const uin
           _mm512_xor_si512(_mm512_maddubs_epi16(load(weights), pairs), _mm512_set1_epi16(-32768)));
 }
 
+#include "grey_avx2.h"
 #include "warp_avx2.h"
 #include "generic.h"
 END_TARGET

@@ -5,6 +5,7 @@
    accumulator        each lane's 16-bit score, and whether its window is still alive, with start,
                       add_and_prune, live_lanes and read_scores
    SHUFFLE_SPAN       optional: how far one byte shuffle reaches, for resizing with mix_pairs
+   GREY_BY_SHUFFLES   optional: grey_by_shuffles converts most of the pixels
    WARP_BY_SHUFFLES   optional: warp_by_shuffles does the warps that suit it
    KERNELS, NAME      the table to define, and its name. It links to INTEGRAL_KERNELS. */
 #include "generic_descriptors.h"

@@ -6,7 +6,8 @@ static inline void grey_of(const uint8_t *__restrict pixels, int red_at, uint8_t
 {
     for (ptrdiff_t i = 0; i < count; i++) {
         const int r = pixels[3 * i + red_at], g = pixels[3 * i + 1], b = pixels[3 * i + 2 - red_at];
-        grey[i] = (uint8_t)((9798 * r + 19235 * g + 3735 * b + 16384) >> 15);
+        const int sum = BL_RED_WEIGHT * r + BL_GREEN_WEIGHT * g + BL_BLUE_WEIGHT * b;
+        grey[i] = (uint8_t)((sum + 16384) >> 15);
     }
 }
 
@@ -22,6 +23,12 @@ static inline void chroma_of(const uint8_t *__restrict pixels, int red_at, uint8
 
 static void to_grey(const uint8_t *pixels, int is_bgr, uint8_t *grey, ptrdiff_t count)
 {
+#ifdef GREY_BY_SHUFFLES
+    const ptrdiff_t done = grey_by_shuffles(pixels, is_bgr, grey, count);
+    pixels += 3 * done;
+    grey += done;
+    count -= done;
+#endif
     if (is_bgr)
         grey_of(pixels, 2, grey, count);
     else
@@ -40,8 +47,13 @@ static void to_chroma(const uint8_t *pixels, int is_bgr, uint8_t *blue, uint8_t 
 static void halve(const uint8_t *__restrict top, const uint8_t *__restrict bottom,
                   uint8_t *__restrict out, ptrdiff_t count)
 {
-    for (ptrdiff_t i = 0; i < count; i++)
-        out[i] = (uint8_t)((top[2 * i] + top[2 * i + 1] + bottom[2 * i] + bottom[2 * i + 1] + 2) >> 2);
+    for (ptrdiff_t i = 0; i < count; i++) {
+        uint16_t above, below; /* Pairs are read as words, which spares the compiler its shuffles. */
+        memcpy(&above, top + 2 * i, sizeof above);
+        memcpy(&below, bottom + 2 * i, sizeof below);
+        const uint16_t sum = (uint16_t)((above & 255) + (above >> 8) + (below & 255) + (below >> 8));
+        out[i] = (uint8_t)((uint16_t)(sum + 2) >> 2);
+    }
 }
 
 static void average(const uint8_t *a, const uint8_t *b, uint8_t *out, ptrdiff_t count)

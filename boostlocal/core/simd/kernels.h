@@ -23,6 +23,9 @@
 #define BL_WIDEST_REGION 2048
 #define BL_MOST_CHANNELS 3
 
+/* The shares of the colours in grey, out of 2^15. */
+enum { BL_RED_WEIGHT = 9798, BL_GREEN_WEIGHT = 19235, BL_BLUE_WEIGHT = 3735 };
+
 /* Code between BEGIN_TARGET and END_TARGET may use those instructions, whatever the build's flags.
    EACH_LANE loops over the lanes; GCC would unroll it first, and then fail to vectorise it. */
 #define BL_PRAGMA(text) _Pragma(#text)
