@@ -92,6 +92,8 @@ class Detections:
     @property
     def class_ids(self) -> Array:
         """The place of each label in `class_names`, which is its place in `detector.labels`."""
+        if len(self.class_names) == 1 and (self.labels == self.class_names[0]).all():
+            return np.zeros(len(self), np.int64)  # Spares tracking a loop in every frame.
         labels = self.labels.tolist()
         names = dict.fromkeys([*self.class_names, *sorted(set(labels))])
         places = {name: place for place, name in enumerate(names)}

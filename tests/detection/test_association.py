@@ -86,6 +86,37 @@ def test_objects_on_a_belt_are_counted_within_five_percent_and_keep_their_ids(na
     assert on_own_object > 0.95 * len(joined)
 
 
+def behind_a_bar(speed, bar, width, noise=0.0):
+    """One object crosses the frame. Any part of a quarter or more is detected."""
+    rng = np.random.default_rng(0)
+    for left in np.arange(-width, FRAME[0], speed):
+        sides = np.clip([left, left + width], [[0], [260 + bar]], [[260], [FRAME[0]]])
+        xyxy = np.array([[a, 100, b, 160] for a, b in sides if b - a >= width / 4]).reshape(-1, 4)
+        yield detections(xyxy + rng.normal(0, noise, xyxy.shape))
+
+
+@pytest.mark.parametrize("backwards", [False, True])
+@pytest.mark.parametrize(
+    ("speed", "bar", "width"),
+    [(2, 60, 40), (3, 130, 100), (8, 180, 100), (8, 120, 40), (20, 220, 50), (6, 15, 120)],
+)
+def test_an_object_whose_box_is_cut_by_a_bar_or_the_frame_has_one_id(speed, bar, width, backwards):
+    frames = list(behind_a_bar(speed, bar, width, noise=1))
+    assert set().union(*ids_in(frames[::-1] if backwards else frames)) == {1}
+
+
+def test_an_object_that_is_first_seen_as_it_leaves_gets_no_id():
+    frames = [detections([[x, 100, 640, 160]]) for x in range(590, 630, 5)]
+    assert not any(ids_in(frames))
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_an_object_that_comes_nearer_or_goes_away_keeps_its_id(step):
+    halves = 10 * 1.04 ** np.arange(60)[::step]
+    frames = [detections([[300 - h, 200 - h, 300 + h, 200 + h]]) for h in halves]
+    assert ids_in(frames)[2:] == [[1]] * 58
+
+
 def test_an_object_gets_its_id_in_its_third_frame_and_a_flicker_gets_none():
     frames = [detections([box(0), box(300)])] * 2 + [detections([box(0)])] * 3
     assert ids_in(frames * 3) == [[], []] + [[1]] * 13

@@ -4,14 +4,7 @@ import numpy as np
 
 from boostlocal.core.arrays import Array, Floats, Size
 from boostlocal.core.pairs import assign_greedily, overlapping_pairs
-from boostlocal.detection.association.motion import (
-    at_the_edge,
-    centres_of,
-    sides_of,
-    size_of,
-    spread_of,
-    squared_length,
-)
+from boostlocal.detection.association.motion import boxes_of, is_leaving, nearby, size_of, spread_of
 
 # A cost is twice a negative log likelihood, so 9 is three standard deviations.
 _LARGEST_COST = 14.0
@@ -20,7 +13,8 @@ _OTHER_LABEL_COST = 6.0
 _JOLT_COST = 11.0
 _TENTATIVE_COST = 3.0
 _JOLTED_SHARE = 0.3
-_SIDES_NOISE = 0.3  # The standard deviation of the logarithm of a box's side.
+_PARTLY_VISIBLE = 0.85  # Of an object's area.
+_INSIDE = 0.6  # Of a detection's area.
 
 # How far from its expected place an object may turn up, as shares of its size.
 _JOLT_REACH = 0.8
@@ -38,26 +32,22 @@ def assign(
 
     Pairs are judged by distance and shape, since the boxes of a fast object need not overlap.
     """
-    spread, size = spread_of(tracks), size_of(tracks)
+    spread = spread_of(tracks)
     reach = np.maximum(np.sqrt(_LARGEST_COST * spread), _JOLT_REACH)
-    rows, found = _within(tracks["centre"], size * reach, xyxy)
-    boxes, spread = xyxy[found], spread[rows]
-    offsets = centres_of(boxes) - tracks["centre"][rows]
-    distance = squared_length(offsets) / size[rows] ** 2
+    rows, found, gaps, distance, shape_cost = nearby(tracks, reach, xyxy, weak)
+    spread, weak = spread[rows], weak[found]
     cost = distance / spread
     recent = tracks["misses"] == 1
     if _were_jolted(recent, rows[cost < _JOLT_COST]):
         near = recent[rows] & (distance < _JOLT_REACH**2)
         cost[near] = np.minimum(cost, _JOLT_COST + distance)[near]
-    cost += _shape_cost(sides_of(boxes), tracks["sides"][rows])
-    cost += _WEAK_COST * weak[found]
+    cost += shape_cost + _WEAK_COST * weak
     cost += _OTHER_LABEL_COST * (class_ids[found] != tracks["class_id"][rows])
     # Weak detections lie all over the background, and would lead a lost track away.
-    plausible = (cost <= _LARGEST_COST) & ~(weak[found] & (distance > _WEAK_REACH**2))
+    plausible = (cost <= _LARGEST_COST) & ~(weak & (distance > _WEAK_REACH**2))
     # An object that is leaving keeps to its lane. What turns up beside that lane is coming in.
-    share_outside, outwards = at_the_edge(tracks, frame)
-    leaving = (outwards & (share_outside > -_EDGE_REACH))[rows]
-    plausible &= ~(leaving & (np.abs(offsets[:, ::-1]) > _LANE * size[rows, None])).any(axis=1)
+    beside = is_leaving(tracks, frame, _EDGE_REACH).take(rows, axis=0) & (gaps[:, ::-1] > _LANE)
+    plausible &= ~(beside[:, 0] | beside[:, 1])
     # Where tracks compete, one that is sure of its place beats one that could be anywhere near.
     cost += 2 * np.log(spread) + _TENTATIVE_COST * (tracks["id"][rows] == 0)
     return _cheapest(rows, found, cost, plausible)
@@ -69,18 +59,28 @@ def reidentify(lost: Array, new: Array) -> tuple[Array, Array]:
     This looks further than `assign`, the more so for an object that moved unsteadily. It can
     afford to, as a confirmed track is no flicker, and has a velocity to compare.
     """
-    size, unsteadiness = size_of(lost), np.sqrt(lost["unsteadiness"])
-    reach = size * np.minimum(_LEAST_REACH + unsteadiness * lost["since_strong"], _LARGEST_REACH)
-    corners = np.hstack([new["centre"] - new["sides"] / 2, new["centre"] + new["sides"] / 2])
-    rows, others = _within(lost["centre"], reach, corners)
-    old, new = lost[rows], new[others]
-    distance = squared_length(new["centre"] - old["centre"]) / reach[rows] ** 2
-    variance = (new["velocity_variance"] + old["unsteadiness"]) * size[rows] ** 2
-    cost = _shape_cost(new["sides"], old["sides"])
-    cost += squared_length(new["velocity"] - old["mean_velocity"]) / variance
-    plausible = (distance <= 1) & (cost <= _LARGEST_COST / 2) & (old["class_id"] == new["class_id"])
+    unsteadiness = np.sqrt(lost["unsteadiness"])
+    reach = np.minimum(_LEAST_REACH + unsteadiness * lost["since_strong"], _LARGEST_REACH)
+    rows, others, _, distance, cost = nearby(lost, reach, boxes_of(new), np.zeros(len(new), bool))
+    old, new = lost.take(rows), new.take(others)
+    variance = (new["velocity_variance"] + old["unsteadiness"]) * size_of(old) ** 2
+    cost += np.square(new["velocity"] - old["mean_velocity"]).sum(axis=1) / variance
+    plausible = (cost <= _LARGEST_COST / 2) & (old["class_id"] == new["class_id"])
     plausible &= old["since_strong"] >= new["hits"]  # Otherwise both were seen at once.
-    return _cheapest(rows, others, cost + _LARGEST_COST * distance, plausible)
+    return _cheapest(rows, others, cost + _LARGEST_COST * distance / reach[rows] ** 2, plausible)
+
+
+def other_parts(tracks: Array, xyxy: Floats, class_ids: Array) -> Array:
+    """The rows of the boxes that lie in the unseen part of an object that is partly visible.
+
+    An object behind a post shows on both sides of it, and only one side continues its track.
+    """
+    partial = (tracks["visible"] < _PARTLY_VISIBLE) & (tracks["misses"] == 0) & (tracks["id"] > 0)
+    if not partial.any():
+        return np.zeros(0, np.int64)
+    tracks = tracks.compress(partial)
+    found, rows, _ = overlapping_pairs(xyxy, boxes_of(tracks), _INSIDE, of_first=True)
+    return found[class_ids[found] == tracks["class_id"][rows]]
 
 
 def _were_jolted(recent: Array, explained: Array) -> bool:
@@ -90,17 +90,7 @@ def _were_jolted(recent: Array, explained: Array) -> bool:
     """
     absent = recent.copy()
     absent[explained] = False
-    return bool(absent.sum() >= _JOLTED_SHARE * recent.sum())
-
-
-def _within(centres: Floats, radii: Floats, xyxy: Floats) -> tuple[Array, Array]:
-    """The pairs of a circle and a box that reaches into the square around the circle."""
-    squares = np.concatenate([centres - radii[:, None], centres + radii[:, None]], axis=1)
-    return overlapping_pairs(squares, xyxy, 0)[:2]
-
-
-def _shape_cost(sides: Floats, expected: Floats) -> Floats:
-    return squared_length(np.log(sides / expected)) / _SIDES_NOISE**2
+    return bool(np.count_nonzero(absent) >= _JOLTED_SHARE * np.count_nonzero(recent))
 
 
 def _cheapest(first: Array, second: Array, cost: Floats, plausible: Array) -> tuple[Array, Array]:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from boostlocal.core.arrays import Array, Floats
-from boostlocal.detection.association.motion import SETTLED_HITS, size_of, squared_length
+from boostlocal.detection.association import _motion
+from boostlocal.detection.association.motion import MODEL
 
 _TOLERANCE = 0.12  # Of an object's size: how far its velocity may be from the shared one.
 _LEAST_SHARE = 0.7
@@ -14,34 +15,39 @@ class Flow:
     """Gives new tracks their first velocity, and carries hidden objects along when it changes."""
 
     def __init__(self) -> None:
-        self.velocity = np.zeros(2)
+        self.velocity = (0.0, 0.0)
 
-    def update(self, tracks: Array, predicted: Array) -> None:
-        """Call it once the detected tracks are corrected, with a copy of all from before that."""
+    def update(self, tracks: Array) -> None:
+        """Call it once the detected tracks are corrected."""
         hidden = tracks["misses"] > 0
-        tolerance = (_TOLERANCE**2 + tracks["velocity_variance"]) * size_of(tracks) ** 2
-        seen = np.flatnonzero((tracks["hits"] >= SETTLED_HITS) & ~hidden)
-        if not len(seen):
+        seen = (tracks["hits"] >= MODEL.settled_hits) & ~hidden
+        if not (count := np.count_nonzero(seen)):
             return
-        velocities = tracks["velocity"][seen]
-        median = _median(velocities)
-        sharing = seen[squared_length(velocities - median) < tolerance[seen]]
-        if len(sharing) < _LEAST_SHARE * len(seen):
+        velocities, predicted = tracks["velocity"], tracks["predicted_velocity"]
+        now = median(velocities, seen)
+        sharing = seen & are_alike(tracks, velocities, now)
+        if np.count_nonzero(sharing) < _LEAST_SHARE * count:
             return
-        self.velocity = median
+        self.velocity = now
         if np.count_nonzero(tracks["id"][sharing]) < _LEAST_TO_CARRY:
             return
-        before = _median(predicted["velocity"][sharing])
-        riding = squared_length(predicted["velocity"] - before) < tolerance
+        before = median(predicted, sharing)
+        riding = are_alike(tracks, predicted, before)
         # Only the change is passed on, since objects may have moved alike by chance.
-        tracks["mean_velocity"][riding] += median - before
-        if (carried := riding & hidden).any():
-            corrections = tracks["centre"][sharing] - predicted["centre"][sharing]
-            tracks["centre"][carried] += _median(corrections)
-            tracks["velocity"][carried] = tracks["mean_velocity"][carried] = median
+        for axis in range(2):
+            tracks["mean_velocity"][:, axis][riding] += now[axis] - before[axis]
+        if len(carried := (riding & hidden).nonzero()[0]):
+            tracks["centre"][carried] += median(tracks["correction"], sharing)
+            velocities[carried] = tracks["mean_velocity"][carried] = now
 
 
-def _median(vectors: Floats) -> Floats:
-    """As np.median along the rows, which takes several times as long on so few."""
-    ordered = np.sort(vectors, axis=0)
-    return (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
+def median(vectors: Floats, chosen: Array) -> tuple[float, float]:
+    """As np.median of the chosen rows, which takes many times as long on so few."""
+    return _motion.median(vectors, chosen.view(np.uint8), np.empty(len(vectors)))
+
+
+def are_alike(tracks: Array, velocities: Floats, other: tuple[float, float]) -> Array:
+    """Whether each track's velocity is near `other`, given its size and its uncertainty."""
+    alike = np.empty(len(tracks), np.uint8)
+    _motion.mark_alike(tracks, velocities, other, _TOLERANCE, alike)
+    return alike.view(bool)

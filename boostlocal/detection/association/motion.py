@@ -1,38 +1,70 @@
 """Where each tracked object is expected next: a Kalman filter with constant velocity.
 
+A track holds the box of the whole object, also while a detection shows only a part of it.
 Positions and velocities are in pixels and frames. Variances are in units of the object's size, so
 the same constants suit large and small objects, and both axes share them.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from boostlocal.core.arrays import Array, Floats, Size
+from boostlocal.detection.association import _motion
 
 FIELDS = [
     ("centre", float, 2),
     ("sides", float, 2),
     ("velocity", float, 2),
     ("mean_velocity", float, 2),
+    ("predicted_velocity", float, 2),  # As it was before this frame's detection.
+    ("correction", float, 2),  # How far the last detection moved the object.
     ("position_variance", float),
     ("covariance", float),
     ("velocity_variance", float),
-    ("unsteadiness", float),  # The mean squared difference between the two velocities.
+    ("unsteadiness", float),  # The mean squared difference between velocity and mean velocity.
+    ("visible", float),  # The area of the last detection, as a share of the whole box.
     ("hits", np.int64),  # The frames in which it was detected.
     ("misses", np.int64),  # The frames since the last of them.
 ]
-SETTLED_HITS = 3  # After so many, a track's velocity means something.
 
-# Standard deviations, as shares of the object's size.
-_BOX_NOISE = 0.07
-_WEAK_BOX_NOISE = 0.2
-_ACCELERATION = 0.05
-_FIRST_VELOCITY = 0.3
-_LARGEST_SPREAD = 0.16
 
-_SURPRISE = 5  # In variances.
-_SIDES_RATE = 0.2
-_MEAN_FRAMES = 30
-_REVERSION = 0.5
+class Model(NamedTuple):
+    """The constants of the filter. A rate is the share of a difference that one frame takes up."""
+
+    settled_hits: int = 3  # After so many, a track's velocity and sides mean something.
+    mean_frames: float = 30  # About how many frames the mean velocity covers.
+    reversion: float = 0.5  # The rate at which an undetected object returns to its mean velocity.
+    surprising: float = 5  # In variances: a longer move is a change of velocity, taken up at once.
+
+    # Standard deviations, as shares of the object's size.
+    box_noise: float = 0.07
+    weak_box_noise: float = 0.2
+    acceleration: float = 0.05
+    first_velocity: float = 0.3
+    largest_spread: float = 0.16
+    sides_noise: float = 0.3
+
+    # A box that keeps its shape is coming nearer or going away. One that changes it is taken to be
+    # partly covered, so the track hardly shrinks with it, but grows as more comes into view.
+    clear_change: float = 0.1  # Of a side, or of the ratio of the sides.
+    scale_rate: float = 0.1
+    covering_rate: float = 0.02
+    uncovering_rate: float = 0.5
+    partial_cost: float = 2.5  # The most that a short side counts against a match.
+
+
+class Nearby(NamedTuple):
+    """Pairs of a track and a box. Lengths are shares of the track's size."""
+
+    rows: Array
+    boxes: Array
+    gaps: Floats  # Shape (N, 2): the move along each axis that puts one box within the other.
+    distance: Floats  # The squared length of that move.
+    shape_cost: Floats  # Twice the negative log likelihood of the box's sides.
+
+
+MODEL = Model()
 _LEAVING_SPEED = 0.03
 _LEAVING_SHARE = 0.25
 
@@ -42,66 +74,64 @@ def size_of(tracks: Array) -> Floats:
     return np.sqrt(sides[:, 0] * sides[:, 1])
 
 
+def boxes_of(tracks: Array) -> Floats:
+    half = tracks["sides"] / 2
+    return np.hstack([tracks["centre"] - half, tracks["centre"] + half])
+
+
 def spread_of(tracks: Array) -> Floats:
-    """The variance of the next detection's centre about the expected one."""
-    largest = np.where(tracks["hits"] == 1, _FIRST_VELOCITY**2, _LARGEST_SPREAD**2)
-    return np.minimum(tracks["position_variance"], largest) + _BOX_NOISE**2
+    """The variance of the next detection's place about the expected one."""
+    largest = np.where(tracks["hits"] == 1, MODEL.first_velocity**2, MODEL.largest_spread**2)
+    return np.minimum(tracks["position_variance"], largest) + MODEL.box_noise**2
 
 
-def start(tracks: Array, xyxy: Floats, velocity: Floats) -> None:
+def start(tracks: Array, xyxy: Floats, velocity: tuple[float, float]) -> None:
     """Fill in new tracks, with a first guess at their velocity."""
-    tracks["centre"] = centres_of(xyxy)
-    tracks["sides"] = sides_of(xyxy)
+    tracks["centre"] = (xyxy[:, :2] + xyxy[:, 2:]) / 2
+    tracks["sides"] = xyxy[:, 2:] - xyxy[:, :2]
     tracks["velocity"] = tracks["mean_velocity"] = velocity
-    tracks["position_variance"] = _BOX_NOISE**2
-    tracks["velocity_variance"] = _FIRST_VELOCITY**2
-    tracks["hits"] = 1
+    tracks["position_variance"] = MODEL.box_noise**2
+    tracks["velocity_variance"] = MODEL.first_velocity**2
+    tracks["hits"] = tracks["visible"] = 1
 
 
 def predict(tracks: Array) -> None:
-    """Move every track on by one frame."""
-    # An undetected object returns to its mean velocity. One on a belt thus travels on, while a
-    # head that was nodding stays near its place.
-    velocity = tracks["velocity"]
-    reversion = _REVERSION * (tracks["misses"] > 0)
-    velocity += reversion[:, None] * (tracks["mean_velocity"] - velocity)
-    tracks["centre"] += velocity
-    tracks["position_variance"] += 2 * tracks["covariance"] + tracks["velocity_variance"]
-    tracks["covariance"] += tracks["velocity_variance"]
-    tracks["velocity_variance"] += _ACCELERATION**2
-    tracks["misses"] += 1
+    """Move every track on by one frame.
+
+    An undetected object returns to its mean velocity. One on a belt thus travels on, while a head
+    that was nodding stays near its place.
+    """
+    _motion.predict(tracks, MODEL)
 
 
-def correct(tracks: Array, xyxy: Floats, weak: Array) -> None:
-    """Update each track with the box in which it was detected. Weak detections count for less."""
-    settled = tracks["hits"] >= SETTLED_HITS
-    innovation, growth = centres_of(xyxy) - tracks["centre"], sides_of(xyxy) - tracks["sides"]
-    # An object that slides behind something, or out of the frame, seems to shrink and slow down.
-    # So as much of a move as a change of size could explain is not taken for a move.
-    explained = np.abs(growth) * (0.5 * settled)[:, None]
-    innovation -= np.minimum(np.maximum(innovation, -explained), explained)
-    # A move far beyond the expected spread is a change of velocity, which is taken up at once.
-    squared_size = size_of(tracks) ** 2
-    surprise = squared_length(innovation) / squared_size - _SURPRISE * spread_of(tracks)
-    surprise = np.maximum(surprise, 0) * (tracks["misses"] == 1)
-    for name in ("position_variance", "covariance", "velocity_variance"):
-        tracks[name] += surprise
-    total = tracks["position_variance"] + np.where(weak, _WEAK_BOX_NOISE**2, _BOX_NOISE**2)
-    position_gain, velocity_gain = tracks["position_variance"] / total, tracks["covariance"] / total
-    tracks["centre"] += position_gain[:, None] * innovation
-    tracks["velocity"] += velocity_gain[:, None] * innovation
-    tracks["velocity_variance"] -= velocity_gain * tracks["covariance"]
-    tracks["covariance"] *= 1 - position_gain
-    tracks["position_variance"] *= 1 - position_gain
-    tracks["sides"] += (_SIDES_RATE * ~weak)[:, None] * growth
-    # The first velocities are the least certain, so they fade faster than in a plain mean.
-    rate = np.maximum(2 / (tracks["hits"] + 1), 1 / _MEAN_FRAMES)
-    departure = tracks["velocity"] - tracks["mean_velocity"]
-    tracks["mean_velocity"] += rate[:, None] * departure
-    squared = squared_length(departure) / squared_size * settled
-    tracks["unsteadiness"] += rate * (squared - tracks["unsteadiness"])
-    tracks["hits"] += 1
-    tracks["misses"] = 0
+def correct(tracks: Array, rows: Array, xyxy: Floats, weak: Array) -> None:
+    """Update the tracks in `rows`, each with its box. Weak detections count for less.
+
+    When an object slides behind something, or out of the frame, one edge of its box stands still
+    and the centre moves at half the speed. So the move is measured at the edge that is nearer to
+    its expected place. A new track expects nothing yet, and takes the edge that moves faster.
+    """
+    _motion.correct(tracks, rows, xyxy, weak.view(np.uint8), spread_of(tracks)[rows], MODEL)
+
+
+def nearby(tracks: Array, reach: Floats, xyxy: Floats, weak: Array) -> Nearby:
+    """The pairs whose gap is no longer than the track's reach.
+
+    A small box may be a part of the object, unless it is weak, as much of the background is.
+    """
+    order = xyxy[:, 0].argsort().astype(np.int64, copy=False)
+    reached, flags = np.maximum.accumulate(xyxy[:, 2][order]), weak.view(np.uint8)
+    room = 4 * len(tracks)
+    while True:
+        pairs, measures = np.empty((2, room), np.int64), np.empty((4, room))
+        count = _motion.find_nearby(
+            tracks, reach, xyxy, flags, order, reached, MODEL, pairs, measures
+        )
+        if count <= room:
+            break
+        room = count
+    pairs, measures = pairs[:, :count], measures[:, :count]
+    return Nearby(pairs[0], pairs[1], measures[:2].T, measures[2], measures[3])
 
 
 def has_left(tracks: Array, frame: Size) -> Array:
@@ -115,24 +145,17 @@ def has_left(tracks: Array, frame: Size) -> Array:
     return beyond[:, 0] | beyond[:, 1]
 
 
+def is_leaving(tracks: Array, frame: Size, margin: float) -> Array:
+    """For each axis: whether the box heads for an edge that is within `margin` of its side."""
+    share_outside, outwards = at_the_edge(tracks, frame)
+    return outwards & (share_outside > -margin)
+
+
 def at_the_edge(tracks: Array, frame: Size) -> tuple[Floats, Array]:
     """For each axis: the share of the box beyond the nearer edge, and whether it heads that way.
 
     The share is negative for a box that is some way inside.
     """
-    half, sides = np.array(frame) / 2, tracks["sides"]
-    offset = tracks["centre"] - half
-    outwards = np.sign(offset) * tracks["mean_velocity"] > _LEAVING_SPEED * sides
-    return (np.abs(offset) - half) / sides + 0.5, outwards
-
-
-def centres_of(xyxy: Floats) -> Floats:
-    return (xyxy[:, :2] + xyxy[:, 2:]) / 2
-
-
-def sides_of(xyxy: Floats) -> Floats:
-    return xyxy[:, 2:] - xyxy[:, :2]
-
-
-def squared_length(vectors: Floats) -> Floats:
-    return vectors[:, 0] ** 2 + vectors[:, 1] ** 2
+    share_outside, outwards = np.empty((len(tracks), 2)), np.empty((len(tracks), 2), np.uint8)
+    _motion.measure_edges(tracks, frame, _LEAVING_SPEED, share_outside, outwards)
+    return share_outside, outwards.view(bool)

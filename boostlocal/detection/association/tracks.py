@@ -1,13 +1,11 @@
 """The life of a track: tentative, confirmed with an id, lost, and dropped."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from boostlocal.core.arrays import Array, Floats, Size
 from boostlocal.core.boxes import areas
 from boostlocal.detection.association import motion
-from boostlocal.detection.association.assignment import assign, reidentify
+from boostlocal.detection.association.assignment import assign, other_parts, reidentify
 from boostlocal.detection.association.flow import Flow
 from boostlocal.detection.detections import Detections
 
@@ -31,6 +29,7 @@ _EVIDENCE_NEEDED = 3.0
 _WEAK_EVIDENCE = -0.25
 _MISS_EVIDENCE = -0.75
 _PATIENCE = (30, 300)
+_AT_THE_EDGE = 0.1  # Of a box's side.
 
 
 class MultiTracker:
@@ -55,33 +54,33 @@ class MultiTracker:
         """
         if not (has_area := areas(found.xyxy) > 0).all():
             found = found[has_area]
-        class_ids, weak = found.class_ids, found.scores < self._threshold
+        xyxy, class_ids = np.asarray(found.xyxy, float), found.class_ids
+        weak = found.scores < self._threshold
         evidence = np.where(weak, _WEAK_EVIDENCE, _MARGINAL_EVIDENCE)
         evidence[found.scores >= self._clear_score] = 1
         tracks = self._tracks
         motion.predict(tracks)
-        predicted = tracks.copy()
+        rows, detections = assign(tracks, xyxy, class_ids, weak, frame)
+        motion.correct(tracks, rows, xyxy.take(detections, axis=0), weak[detections])
+        _vote(tracks, rows, class_ids[detections], found.confidence[detections])
+        gains = np.full(len(tracks), _MISS_EVIDENCE)
+        gains[rows] = evidence[detections]
+        tracks["evidence"] += gains
         tracks["since_strong"] += 1
-        rows, detections = assign(tracks, found.xyxy, class_ids, weak, frame)
-        seen = tracks[rows]
-        motion.correct(seen, found.xyxy[detections], weak[detections])
-        _vote(seen, class_ids[detections], found.confidence[detections])
-        seen["evidence"] += evidence[detections]
-        seen["since_strong"] *= weak[detections]
-        seen["detection"] = detections
-        tracks["evidence"] += _MISS_EVIDENCE
+        tracks["since_strong"][rows] *= weak[detections]
         tracks["detection"] = -1
-        tracks[rows] = seen
-        self._flow.update(tracks, predicted)
-        self._confirm()
+        tracks["detection"][rows] = detections
+        self._flow.update(tracks)
+        self._confirm(frame)
         self._drop(frame)
         unclaimed = ~weak
         unclaimed[detections] = False
-        if unclaimed.any():
-            self._start(found[unclaimed], np.flatnonzero(unclaimed), evidence[unclaimed])
+        if len(new := np.flatnonzero(unclaimed)):
+            new = np.delete(new, other_parts(self._tracks, xyxy[new], class_ids[new]))
+            self._start(found[new], new, evidence[new])
         return self._identified(found)
 
-    def _confirm(self) -> None:
+    def _confirm(self, frame: Size) -> None:
         """Give each track with enough evidence the id of a lost object, or else a new one."""
         tracks = self._tracks
         ready = np.flatnonzero((tracks["id"] == 0) & (tracks["evidence"] >= _EVIDENCE_NEEDED))
@@ -89,11 +88,13 @@ class MultiTracker:
             return
         lost = np.flatnonzero((tracks["id"] > 0) & (tracks["since_strong"] > 0))
         if len(lost):
-            old, new = reidentify(tracks[lost], tracks[ready])
+            old, new = reidentify(tracks.take(lost), tracks.take(ready))
             for name in ("id", "hits", "mean_velocity", "unsteadiness", "label_lead"):
                 tracks[name][ready[new]] = tracks[name][lost[old]]
             tracks["id"][lost[old]] = tracks["evidence"][lost[old]] = 0  # So that they are dropped.
             ready = np.delete(ready, new)
+        # What is first seen on its way out is mostly the last of an object whose track has ended.
+        ready = ready[~motion.is_leaving(tracks.take(ready), frame, _AT_THE_EDGE).any(axis=1)]
         tracks["id"][ready] = self._last_id + 1 + np.arange(len(ready))
         self._last_id += len(ready)
 
@@ -103,7 +104,7 @@ class MultiTracker:
         alive = np.where(tracks["id"] > 0, tracks["misses"] <= patience, tracks["evidence"] > 0)
         alive &= ~motion.has_left(tracks, frame)
         if not alive.all():
-            self._tracks = tracks[alive]
+            self._tracks = tracks.compress(alive)
 
     def _start(self, found: Detections, rows: Array, evidence: Floats) -> None:
         new = np.zeros(len(found), _TRACK)
@@ -114,14 +115,24 @@ class MultiTracker:
 
     def _identified(self, found: Detections) -> Detections:
         tracks = self._tracks
-        rows = np.flatnonzero((tracks["id"] > 0) & (tracks["detection"] >= 0))
+        rows = ((tracks["id"] > 0) & (tracks["detection"] >= 0)).nonzero()[0]
         rows = rows[tracks["detection"][rows].argsort()]
-        labels = np.array(found.class_names)[tracks["class_id"][rows]]
-        return replace(found[tracks["detection"][rows]], labels=labels, ids=tracks["id"][rows])
+        kept = tracks["detection"][rows]
+        return Detections(
+            found.xyxy.take(kept, axis=0),
+            found.scores[kept],
+            np.array(found.class_names).take(tracks["class_id"][rows]),
+            found.angles[kept],
+            found.views[kept],
+            ids=tracks["id"][rows],
+            class_names=found.class_names,
+            operating_point=found.operating_point,
+        )
 
 
-def _vote(tracks: Array, class_ids: Array, weights: Floats) -> None:
+def _vote(tracks: Array, rows: Array, class_ids: Array, weights: Floats) -> None:
     """Boyer and Moore's majority vote: a label stands until others have outweighed it."""
-    lead = tracks["label_lead"] + np.where(class_ids == tracks["class_id"], weights, -weights)
-    tracks["class_id"] = np.where(lead < 0, class_ids, tracks["class_id"])
-    tracks["label_lead"] = np.abs(lead)
+    standing = tracks["class_id"][rows]
+    lead = tracks["label_lead"][rows] + np.where(class_ids == standing, weights, -weights)
+    tracks["class_id"][rows] = np.where(lead < 0, class_ids, standing)
+    tracks["label_lead"][rows] = np.abs(lead)
