@@ -16,6 +16,7 @@ SIDE = 40
 CONTEXT = 0.3  # The window is larger than the object by this share of SIDE.
 FEATURES = 512
 LARGEST_BLOCK = 8
+_PROPOSALS = 3 * FEATURES // 2  # About three in ten have a larger block.
 _CHROMA_NOISE = 6  # Compression gives grey footage about this much colour.
 
 
@@ -51,9 +52,7 @@ class FeaturePool:
         context = Context(window, (0, 0, *window), rng, colour)
         parts, diversities = [], []
         for kind in method.feature_types:
-            parameters = (
-                kind.propose(context, 2 * FEATURES) if kind.response.kind == "code" else None
-            )
+            parameters = kind.propose(context, _PROPOSALS) if kind.response.kind == "code" else None
             if parameters is None or (comparisons := kind.comparisons(parameters)) is None:
                 raise ValueError(
                     "the default preset needs comparisons of block means, such as bbp, blb or lab, "

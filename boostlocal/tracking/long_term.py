@@ -42,8 +42,7 @@ class LongTermTracker:
         self._short_term = ShortTermTracker(frame, self._last_seen, pool, method, rng)
         self._distractor_score = 0.0
         self._surroundings = cycle(_SURROUNDINGS)
-        for offset in _SURROUNDINGS:
-            self._learn_distractors(frame, self._last_seen.moved(*offset))
+        self._unscanned = len(_SURROUNDINGS)
         self._before = frame.copy(), self._last_seen
         self._verifier = Verifier(self._short_term.model, pool.colour)
         self._tiles: Iterator[Pose] = iter(())
@@ -55,6 +54,11 @@ class LongTermTracker:
         observation = short_term.observe(match.region, match.pose)
         score = verifier.verify(observation, match.score, short_term.model)
         short_term.update(match, observation)
+        # The first frame's surroundings are scanned a tile in each frame, so that starting is
+        # quick. A loss needs them all at once.
+        for _ in range(self._unscanned if verifier.lost else min(self._unscanned, 1)):
+            self._learn_distractors(*self._before)
+            self._unscanned -= 1
         if verifier.lost and (found := self._redetect(frame)):
             short_term.restart(found.pose, verifier.model.copy())
             verifier.resume()
@@ -62,7 +66,7 @@ class LongTermTracker:
         if not verifier.lost:
             self._last_seen = short_term.pose
             if (verifier.age + 1) % DISTRACTOR_INTERVAL == 0:
-                self._learn_distractors(frame, short_term.pose.moved(*next(self._surroundings)))
+                self._learn_distractors(frame, short_term.pose)
                 self._before = frame.copy(), short_term.pose
         return short_term.pose.box(self._object_size), score, verifier.lost
 
@@ -76,10 +80,10 @@ class LongTermTracker:
         self._verifier.model = short_term.model.copy()
         self._verifier.resume()
 
-    def _learn_distractors(self, frame: Bytes, tile: Pose) -> None:
-        """While the object is in sight, learn what else looks like it, and how much."""
-        model = self._short_term.model
-        distractors = self._redetector.distractors_in(frame, tile, model, self._last_seen)
+    def _learn_distractors(self, frame: Bytes, object_: Pose) -> None:
+        """Learn what looks like the object, and how much, in the next tile around it."""
+        model, tile = self._short_term.model, object_.moved(*next(self._surroundings))
+        distractors = self._redetector.distractors_in(frame, tile, model, object_)
         best = max(model.appearance.score(codes) for codes in distractors)
         self._distractor_score = max(best, DISTRACTOR_DECAY * self._distractor_score)
         model.appearance.add_negatives(distractors)

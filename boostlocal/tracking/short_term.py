@@ -17,7 +17,8 @@ from boostlocal.tracking.window_grid import WindowGrid
 
 # The growth, stretch and turn of the first frame's positives. One alone would be overfitted.
 FIRST_SHAPES = ((0, 0, 0), (0, 0, 0.15), (0, 0, -0.15), (0.06, 0, 0), (-0.06, 0, 0))
-FIRST_ROUNDS = 24
+FIRST_ROUNDS, FIRST_RATE = 6, 0.3  # Few and large steps, since later frames add more.
+FIRST_NEGATIVES = 32  # Mined between the pairs of those rounds.
 LEARNING_RATE = 0.2  # The share of each new fit in the tables.
 HARD_NEGATIVES = 8
 NEGATIVE_IOU = 0.3
@@ -71,9 +72,9 @@ class ShortTermTracker:
         coarse, reliability = self.local_search.coarse, self._reliability(firsts[0])
         self._mine(rng.random((len(coarse.down), len(coarse.across))), (0, 0), NEGATIVES // 2)
         for done in range(FIRST_ROUNDS):
-            appearance.boost(reliability, max(0.1, 0.5 / (done + 2)))
-            if done % 2:
-                self._mine(coarse.scores(appearance.classifier())[..., 0], (0, 0), HARD_NEGATIVES)
+            if done and done % 2 == 0:
+                self._mine(coarse.scores(appearance.classifier())[..., 0], (0, 0), FIRST_NEGATIVES)
+            appearance.boost(reliability, FIRST_RATE)
         appearance.rank()
 
     def find(self, frame: Bytes) -> Match:

@@ -132,6 +132,19 @@ def test_a_twin_that_was_always_in_view_is_not_taken_for_the_hidden_object():
     assert_followed([tracker.update(frame(BOX)) for _ in range(4)][2:], [BOX] * 3)
 
 
+def test_a_twin_is_known_even_if_the_object_is_hidden_from_the_second_frame_on():
+    scene = Scene()
+
+    def frame(x, y, *boxes):
+        pixels = scene.frame((x, y, 40, 36), *boxes)
+        pixels[y : y + 12, x : x + 40] = 90  # The twin differs a little.
+        return pixels
+
+    tracker = Tracker(frame(160, 100, BOX), BOX)
+    assert all(tracker.update(frame(x, 10)).lost for x in range(170, 190, 2))
+    assert_followed([tracker.update(frame(190, 10, BOX)) for _ in range(4)][2:], [BOX] * 3)
+
+
 @grey_and_colour
 def test_an_object_that_leaves_the_frame_is_lost_until_it_returns(grey):
     scene = Scene(grey=grey)

@@ -39,8 +39,8 @@ class Pattern:
 
     def allows(self, sides: Array, corners: Array) -> Array:
         """Which arrangements (count, size + 1, 2) keep their blocks apart and pairs adjacent."""
-        x, y = np.ascontiguousarray(corners.T)
-        width, height = sides.T
+        x, y = np.ascontiguousarray(corners.T, np.int16)  # Narrow numbers compare faster.
+        width, height = np.ascontiguousarray(sides.T, np.int16)
         valid = (
             (np.abs(x[self._firsts] - x[self._seconds]) >= width)
             | (np.abs(y[self._firsts] - y[self._seconds]) >= height)
