@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 import boostlocal
+from boostlocal.parallel.threads import map_threads
 
 from . import common
 
@@ -39,13 +40,27 @@ class Faces:
 
 
 class Threads:
-    def setup(self):
-        self.photos = common.photos((1920, 1080), count=8)
+    params = ["L", "RGB"]
+    param_names = ["mode"]
 
-    def track_two_threads_over_one(self):
+    def setup(self, mode):
+        self.photos = common.photos((1920, 1080), count=8, mode=mode)
+
+    def track_two_threads_over_one(self, _):
         return common.times_as_fast(detector(2), detector(1), self.photos, repeats=10)
 
     track_two_threads_over_one.unit = "times"
+
+    def track_two_calls_at_once_over_in_turn(self, _):
+        """What the machine's second core is worth, which bounds the ratio above."""
+        detect = detector(1)
+
+        def twice(threads, photo):
+            map_threads(detect, [photo, photo], threads)
+
+        return common.times_as_fast(partial(twice, 2), partial(twice, 1), self.photos)
+
+    track_two_calls_at_once_over_in_turn.unit = "times"
 
 
 class Calls:
