@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import msgspec
 
 from boostlocal.core.arrays import Array, Size
-from boostlocal.plugin import Feature, Plane, Weak
+from boostlocal.plugin import Feature, Plane, Response, Weak
 
 LONGEST_WINDOW_SIDE = 256
 LONGEST_STEP = 16
@@ -166,7 +166,8 @@ class Look:
 
     @cached_property
     def input_count(self) -> int:
-        return sum(map(input_width, self.features)) + SIZE_INPUTS + ASPECT_INPUTS
+        widths = (input_width(feature.response) for feature in self.features)
+        return sum(widths) + SIZE_INPUTS + ASPECT_INPUTS
 
 
 def output_counts(looks: int, labels: int) -> list[int]:
@@ -175,9 +176,9 @@ def output_counts(looks: int, labels: int) -> list[int]:
     return [BOX_OUTPUTS, *counts[1:]] if looks > 1 else counts
 
 
-def input_width(feature: Feature) -> int:
+def input_width(response: Response) -> int:
     """How many inputs a feature gives a look. A code gives its eight bits."""
-    return 8 if feature.response.kind == "code" else feature.response.size
+    return 8 if response.kind == "code" else response.size
 
 
 @dataclass(frozen=True, eq=False)

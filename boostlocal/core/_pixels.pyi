@@ -12,12 +12,6 @@ def resample(
     corners: NDArray[np.int32],
     out: NDArray[np.uint8],
 ) -> None: ...
-def resample_each(
-    channels: NDArray[np.uint8],
-    regions: NDArray[np.float64],
-    rows: NDArray[np.int64],
-    out: NDArray[np.uint8],
-) -> None: ...
 def combine(
     a: NDArray[np.uint8], b: NDArray[np.uint8], as_distance: bool, out: NDArray[np.uint8]
 ) -> None: ...

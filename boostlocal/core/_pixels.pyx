@@ -62,30 +62,6 @@ def resample(
                     done += region.width
 
 
-def resample_each(
-    const uint8_t[:, :, ::1] channels,
-    const double[:, ::1] regions,
-    const int64_t[::1] rows,
-    uint8_t[:, :, :, ::1] out,
-):
-    """As `resample` for each out[i] with i in rows, from regions[i] = (ratio_x, ratio_y, x, y)."""
-    cdef const bl_kernels *kernels = active()
-    cdef Py_ssize_t n, i, c
-    cdef bl_image image = bl_image(NULL, channels.shape[2], channels.shape[1])
-    cdef bl_region region = bl_region(0, 0, 0, 0, out.shape[3], out.shape[2])
-    cdef bl_phases target = bl_phases(NULL, 1, out.shape[3], 0)
-    if region.width > BL_WIDEST_REGION:
-        raise ValueError("the patches are too wide to resize")
-    with nogil:
-        for n in range(rows.shape[0]):
-            i = rows[n]
-            region.ratio_x, region.ratio_y = regions[i, 0], regions[i, 1]
-            region.x, region.y = <Py_ssize_t>regions[i, 2], <Py_ssize_t>regions[i, 3]
-            for c in range(out.shape[1]):
-                image.pixels, target.first = &channels[c, 0, 0], &out[i, c, 0, 0]
-                kernels.resample(&image, &region, &target)
-
-
 def combine(const uint8_t[::1] a, const uint8_t[::1] b, bint as_distance, uint8_t[::1] out):
     """Fill out with the mean of a and b, rounded up, or with their absolute difference."""
     cdef const bl_kernels *kernels = active()

@@ -60,6 +60,18 @@ cdef extern from "simd/integral.h" nogil:  # It includes kernels.h.
         const uint8_t *planes[3]
         Py_ssize_t stride, width, height
 
+    ctypedef struct bl_filters:
+        int8_t weights[32][12][4]
+        int16_t offsets[32][2]
+
+    ctypedef struct bl_layer:
+        const int32_t *origins
+        const int32_t *offsets
+        const int8_t *weights
+        const float *scales
+        const float *biases
+        Py_ssize_t places, reads, units, target
+
     ctypedef struct bl_kernels:
         const char *name
         const bl_integral_kernels *integral
@@ -76,10 +88,8 @@ cdef extern from "simd/integral.h" nogil:  # It includes kernels.h.
             const uint8_t *, const bl_cascade *, Py_ssize_t, int32_t *, int32_t *
         ) noexcept nogil
         void channel_features(const bl_patch *, float *) noexcept nogil
-        void filter_features(const bl_patch *, const int16_t *, float *) noexcept nogil
-        void dot_products(
-            const int16_t *, const int16_t *, const int16_t *, Py_ssize_t, int32_t *
-        ) noexcept nogil
+        void filter_features(const bl_patch *, const bl_filters *, float *) noexcept nogil
+        void run_layer(const bl_layer *, uint8_t *, Py_ssize_t, Py_ssize_t, float *) noexcept nogil
 
 
 cdef const bl_kernels *active() except NULL

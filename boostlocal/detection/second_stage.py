@@ -9,6 +9,7 @@ import numpy as np
 from boostlocal.core import pixels
 from boostlocal.core.arrays import Array, Bytes, Floats
 from boostlocal.core.boxes import non_maximum_suppression, sides
+from boostlocal.detection import _looks
 from boostlocal.detection.detections import Detections
 from boostlocal.detection.looks import LookRunner, last_octave
 from boostlocal.detection.scanner import Scanner
@@ -17,6 +18,7 @@ from boostlocal.model import BOX_OUTPUTS, SecondStage
 _PROPOSAL_IOU = 0.45
 _SIZE_SLACK = 2.5  # How far a proposal's size may be from its object's.
 _SAME_BOX_IOU = 0.65  # Boxes this alike are merged, so the next look sees each object about once.
+_FIT_TO_VOTE = 0.55
 _EARLIER_LOGITS = 0.35  # The weight of the earlier looks in the running mean of label logits.
 _SECOND_LABEL_SHARE = 0.3  # With this probability, a box also gets a label from another group.
 _LARGEST_LOG_ODDS = 30.0
@@ -122,7 +124,7 @@ class SecondStageRunner:
         stage = self.stage
         log_odds = stage.bias + (found.evidence * stage.weights).sum(axis=1)
         order = (-log_odds).argsort(kind="stable")
-        found, chances = found.take(order), sigmoid(log_odds[order])
+        found, log_odds = found.take(order), log_odds[order]
         shares = softmax(found.label_logits) if len(stage.labels) > 1 else np.ones((len(order), 1))
         best_groups = self._groups[shares.argmax(axis=1)]
         parts = []
@@ -133,9 +135,9 @@ class SecondStageRunner:
             xyxy, votes = found.xyxy[rows], own[rows] / totals[rows, None]
             leaders = non_maximum_suppression(xyxy, stage.overlap, stage.containment)
             kept = np.flatnonzero(leaders == np.arange(len(rows)))
-            means = _voted(xyxy, np.hstack([xyxy, votes]), chances[rows], leaders)[kept]
+            means = _voted(np.hstack([xyxy, votes]), log_odds[rows], leaders)[kept]
             rows, votes = rows[kept], means[:, 4:]
-            right = np.minimum(chances[rows] * votes.max(axis=1), 1 - 1e-12)
+            right = np.minimum(sigmoid(log_odds[rows]) * votes.max(axis=1), 1 - 1e-12)
             scores = right / (1 - right) * (1 / _OPERATING_CHANCE - 1)
             labels = self._labels[self._groups == group][votes.argmax(axis=1)]
             angles = np.zeros(len(rows))
@@ -169,19 +171,14 @@ def _least_to_scan(scanner: Scanner, min_size: float | None) -> float | None:
 def _merged(found: Candidates) -> Candidates:
     """One candidate for each cluster of like boxes, with the best evidence of its members."""
     leaders = non_maximum_suppression(found.xyxy, _SAME_BOX_IOU)
-    xyxy = _voted(found.xyxy, found.xyxy, sigmoid(found.evidence[:, -1]), leaders)
+    xyxy = _voted(found.xyxy, found.evidence[:, -1], leaders)
     evidence = found.evidence.copy()
     np.maximum.at(evidence, leaders, found.evidence)
     return found._replace(xyxy=xyxy, evidence=evidence).take(leaders == np.arange(len(leaders)))
 
 
-def _voted(xyxy: Floats, values: Floats, chances: Floats, leaders: Array) -> Floats:
+def _voted(values: Floats, log_odds: Floats, leaders: Array) -> Floats:
     """For each leader's row, the mean values of the boxes that it suppresses and closely fits."""
-    own = xyxy[leaders]
-    low, high = np.maximum(xyxy[:, :2], own[:, :2]), np.minimum(xyxy[:, 2:], own[:, 2:])
-    outer = np.maximum(xyxy[:, 2:], own[:, 2:]) - np.minimum(xyxy[:, :2], own[:, :2])
-    shared = np.maximum(high - low, 0) / outer
-    weights = chances * chances * (shared[:, 0] * shared[:, 1] > 0.55)
-    sums = np.zeros(values.shape)
-    np.add.at(sums, leaders, values * weights[:, None])
-    return sums / np.maximum(np.bincount(leaders, weights, len(xyxy)), 1e-300)[:, None]
+    means = np.zeros((len(values), values.shape[1] + 1))
+    _looks.vote(values, log_odds, leaders, _FIT_TO_VOTE, means)
+    return means[:, :-1]

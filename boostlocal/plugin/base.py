@@ -40,12 +40,14 @@ class Plugin:
 class Response:
     """What a feature gives for one window.
 
-    A "code" is a uint8 below `size`, a "number" one float32, a "vector" `size` of them.
+    A "code" is a uint8 below `size`, a "number" one float32, a "vector" `size` of them. A vector
+    with a `grid` of (rows, columns) describes each of those cells in the same way, row by row.
     """
 
     kind: Literal["code", "number", "vector"]
     size: int = 1
     non_negative: bool = False
+    grid: tuple[int, int] | None = None
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -29,6 +29,9 @@ class Objective:
         The only source of randomness, so that one seed gives one model.
     threads
         How many threads may be used. The result must not depend on it.
+    groups
+        The shape of each feature type's inputs, in their order: (rows, columns, depth) for a
+        grid, and otherwise (count,). The inputs after them describe the box.
     """
 
     inputs: Bytes
@@ -36,6 +39,7 @@ class Objective:
     gradient: Callable[[Array, Array], Array]
     rng: "np.random.Generator"
     threads: int = 1
+    groups: tuple[tuple[int, ...], ...] = ()
 
 
 class MultiOutputLearner(Learner):

@@ -9,6 +9,7 @@ from boostlocal.core.arrays import Array, Bytes, Floats
 from boostlocal.core.pixels import NEUTRAL_CHROMA, SWAP_RED_AND_BLUE
 from boostlocal.detection.rotation import Rotation
 from boostlocal.model import Scan
+from boostlocal.training import _colours
 
 TO_GREY = np.diag([1.0, 0, 0])
 _WRONG_COLOUR_SHARE = 0.07  # Of grey samples, and again of those with red and blue swapped.
@@ -139,10 +140,11 @@ def mix_colours(crops: Bytes, matrices: Floats, shifts: Floats | float = 0.0) ->
     """Multiply each crop's channels by its 3 x 3 matrix, about a middle grey, and shift them."""
     count, channels = crops.shape[:2]
     offsets = (_MIDDLE[:, None] + 0.5 + shifts - matrices @ _MIDDLE[:, None])[:, :channels]
-    values = crops.reshape(count, channels, -1).astype(np.float32)
-    values = matrices[:, :channels, :channels].astype(np.float32) @ values
-    values += offsets.astype(np.float32)
-    return values.clip(0, 255, out=values).astype(np.uint8).reshape(crops.shape)
+    mixes = np.broadcast_to(matrices * (np.arange(3) < channels), (count, 3, 3))
+    flat = np.ascontiguousarray(crops).reshape(count, channels, math.prod(crops.shape[2:]))
+    mixed = np.empty_like(flat)
+    _colours.mix(flat, mixes.astype(np.float32), offsets[..., 0].astype(np.float32), mixed)
+    return mixed.reshape(crops.shape)
 
 
 def distorted(

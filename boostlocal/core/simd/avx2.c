@@ -64,6 +64,21 @@ static inline bytes look_up(const int8_t *table, bytes code)
         code);
 }
 
+static inline bytes repeat_four(const void *from)
+{
+    int32_t four;
+    memcpy(&four, from, 4);
+    return _mm256_set1_epi32(four);
+}
+
+static inline bytes pair_products(bytes a, bytes b) { return _mm256_maddubs_epi16(a, b); }
+static inline bytes add_words(bytes a, bytes b) { return _mm256_add_epi16(a, b); }
+
+static inline bytes add_word_pairs(bytes sums, bytes words)
+{
+    return _mm256_add_epi32(sums, _mm256_madd_epi16(words, _mm256_set1_epi16(1)));
+}
+
 static inline accumulator start(void) { return (accumulator){zeros(), zeros(), zeros()}; }
 
 static inline accumulator add_and_prune(accumulator scores, bytes outputs, int16_t threshold)

@@ -45,6 +45,21 @@ static inline bytes look_up(const int8_t *table, bytes code)
         _mm512_permutex2var_epi8(load(entries + 128), code, load(entries + 192)));
 }
 
+static inline bytes repeat_four(const void *from)
+{
+    int32_t four;
+    memcpy(&four, from, 4);
+    return _mm512_set1_epi32(four);
+}
+
+static inline bytes pair_products(bytes a, bytes b) { return _mm512_maddubs_epi16(a, b); }
+static inline bytes add_words(bytes a, bytes b) { return _mm512_add_epi16(a, b); }
+
+static inline bytes add_word_pairs(bytes sums, bytes words)
+{
+    return _mm512_add_epi32(sums, _mm512_madd_epi16(words, _mm512_set1_epi16(1)));
+}
+
 static inline accumulator start(void) { return (accumulator){zeros(), zeros(), 0xffffffff, 0xffffffff}; }
 
 static inline accumulator add_and_prune(accumulator scores, bytes outputs, int16_t threshold)

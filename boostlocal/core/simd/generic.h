@@ -2,6 +2,10 @@
 
    LANES, FEW_LANES   the bytes in a vector; the most live windows that go faster one by one
    bytes              a vector, with load, store, zeros, mean, abs_diff, with_bit and look_up
+   repeat_four        a vector of four bytes, over and over
+   pair_products      16-bit sums of neighbouring products of unsigned and signed bytes. The signed
+                      ones are within BL_LARGEST_WEIGHT, so that no sum saturates
+   add_words          adds 16-bit lanes; add_word_pairs adds neighbouring ones to 32-bit lanes
    accumulator        each lane's 16-bit score, and whether its window is still alive, with start,
                       add_and_prune, live_lanes and read_scores
    SHUFFLE_SPAN       optional: how far one byte shuffle reaches, for resizing with mix_pairs
@@ -9,6 +13,7 @@
    WARP_BY_SHUFFLES   optional: warp_by_shuffles does the warps that suit it
    KERNELS, NAME      the table to define, and its name. It links to INTEGRAL_KERNELS. */
 #include "generic_descriptors.h"
+#include "generic_network.h"
 #include "generic_pixels.h"
 #include "generic_resample.h"
 #include "generic_scan.h"
@@ -19,5 +24,5 @@ extern const struct bl_integral_kernels INTEGRAL_KERNELS;
 const bl_kernels KERNELS = {
     NAME, &INTEGRAL_KERNELS,
     to_grey, to_chroma, halve, resample, warp, average, distance, compare, locate, scan,
-    channel_features, filter_features, dot_products,
+    channel_features, filter_features, run_layer,
 };

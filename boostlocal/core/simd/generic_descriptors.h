@@ -1,4 +1,4 @@
-/* Descriptors of a region, and the products that a network forms of them.
+/* Descriptors of a region.
 
    The compiler vectorises the plain loops. No float is summed across lanes, so every instruction
    set rounds alike. Sides are multiples of 8, up to BL_LONGEST_SIDE. */
@@ -78,7 +78,7 @@ static inline void sum_runs(const int16_t *__restrict columns, int length, int32
     }
 }
 
-static void channel_features(const bl_patch *patch, float *__restrict out)
+static void channel_features(const bl_patch *patch, float *__restrict by_cell)
 {
     const ptrdiff_t width = patch->width, height = patch->height, rows = height / BL_CELLS;
     int16_t padded[3][PADDED * PADDED];
@@ -97,15 +97,19 @@ static void channel_features(const bl_patch *patch, float *__restrict out)
             add_channel_row(padded[0] + first, padded[1] + first, padded[2] + first, width, sums);
         }
         for (int channel = 0; channel < BL_CHANNELS; channel++) {
-            if (width == 4 * BL_CELLS)
-                sum_runs(sums[channel], 4, totals[channel] + line * BL_CELLS);
-            else
-                sum_runs(sums[channel], (int)width / BL_CELLS, totals[channel] + line * BL_CELLS);
+            int32_t *cells = totals[channel] + line * BL_CELLS;
+            switch (width / BL_CELLS) {
+            case 4: sum_runs(sums[channel], 4, cells); break;
+            case 6: sum_runs(sums[channel], 6, cells); break;
+            case 8: sum_runs(sums[channel], 8, cells); break;
+            default: sum_runs(sums[channel], (int)width / BL_CELLS, cells);
+            }
         }
     }
 
     const float to_mean = (float)CELLS / (float)(width * height);
     int32_t across[CELLS], brightness = 0;
+    float out[BL_CHANNELS * CELLS];
     float contrast[CELLS]; /* The mean gradient of the 3 x 3 cells around each. */
     for (int i = 0; i < CELLS; i++) {
         const int32_t *cell = totals[GRADIENT] + i;
@@ -132,93 +136,145 @@ static void channel_features(const bl_patch *patch, float *__restrict out)
             const float tint = (float)totals[channel][i] * to_mean - 128;
             out[channel * CELLS + i] = copysignf(sqrtf(fabsf(tint) + 4) - 2, tint) / 15;
         }
+    for (int i = 0; i < CELLS; i++)
+        for (int channel = 0; channel < BL_CHANNELS; channel++)
+            by_cell[i * BL_CHANNELS + channel] = out[channel * CELLS + i];
 }
 
-/* Fills rows of width + 1 with the means of 2 x 2 pixels of a padded region, less 128. */
-static inline void halve_padded(const int16_t *__restrict padded, ptrdiff_t width, ptrdiff_t height,
-                                int16_t *__restrict out)
+/* Filters read pairs of bytes: two neighbours in an even row, two in an odd row, and both chromas
+   at half size. Each plane of pairs is rearranged so that the same place in all pools lies side by
+   side. A vector then serves many pools, and pooling is a plain sum of vectors. */
+enum { POOLS = BL_POOLS * BL_POOLS, PAIR_PLANES = 3, PAIR_TAPS = 4 * PAIR_PLANES };
+enum { WORDS = LANES / 2, LONGEST_POOL = BL_LONGEST_SIDE / 2 / BL_POOLS };
+enum { POOLED_PAIRS = (LONGEST_POOL + 1) * (LONGEST_POOL + 1) * POOLS };
+
+static inline void pad_bytes(const uint8_t *__restrict pixels, const bl_patch *patch,
+                             uint8_t (*__restrict out)[PADDED])
 {
-    for (ptrdiff_t y = 0; y <= height; y++, out += width + 1) {
-        const int16_t *top = padded + 2 * y * (2 * width + 2), *bottom = top + 2 * width + 2;
-        for (ptrdiff_t x = 0; x <= width; x++)
-            out[x] = (int16_t)(
-                ((top[2 * x] + top[2 * x + 1] + bottom[2 * x] + bottom[2 * x + 1] + 2) >> 2) - 128);
+    const ptrdiff_t width = patch->width, height = patch->height;
+    for (ptrdiff_t y = -1; y <= height; y++) {
+        const uint8_t *row = pixels + (y < 0 ? 0 : y < height ? y : height - 1) * patch->stride;
+        for (ptrdiff_t x = 0; x < width; x += 8)
+            memcpy(out[y + 1] + 1 + x, row + x, 8);
+        out[y + 1][0] = row[0];
+        out[y + 1][width + 1] = row[width - 1];
     }
+}
+
+/* Fills rows with pairs: the means of 2 x 2 pixels of each padded chroma. */
+static inline void halve_chroma(const bl_patch *patch, uint8_t (*__restrict out)[PADDED])
+{
+    uint8_t blue[PADDED][PADDED], red[PADDED][PADDED];
+    pad_bytes(patch->planes[1], patch, blue);
+    pad_bytes(patch->planes[2], patch, red);
+#define MEAN(p) (uint8_t)((p[y][x] + p[y][x + 1] + p[y + 1][x] + p[y + 1][x + 1] + 2) >> 2)
+    for (ptrdiff_t y = 0; y <= patch->height; y += 2)
+        for (ptrdiff_t x = 0; x <= patch->width; x += 2) {
+            out[y / 2][x] = MEAN(blue);
+            out[y / 2][x + 1] = MEAN(red);
+        }
+#undef MEAN
+}
+
+static inline void arrange_by_pool(const uint8_t *__restrict pairs, ptrdiff_t stride,
+                                   ptrdiff_t across, ptrdiff_t down, uint16_t *__restrict out)
+{
+    for (ptrdiff_t y = 0; y <= down; y++)
+        for (ptrdiff_t x = 0; x <= across; x++, out += POOLS)
+            for (int pool = 0; pool < POOLS; pool++)
+                memcpy(out + pool, pairs + (y + pool / BL_POOLS * down) * stride
+                                       + 2 * (x + pool % BL_POOLS * across), 2);
+    memset(out, 0, LANES); /* A wide vector reads past the end. */
 }
 
 /* Responses wrap around in 16 bits. Filters are scaled so that real images stay within them. */
-static inline void add_taps(const int16_t *pixels, ptrdiff_t stride, int side,
-                            const int16_t *__restrict weights, int16_t *__restrict responses)
+static inline void respond(const bytes *taps, int count, const bl_filters *filters,
+                           int16_t (*__restrict responses)[WORDS])
 {
-    for (int y = 0; y < side; y++)
-        for (int x = 0; x < side; x++, weights += BL_FILTERS) {
-            const int16_t pixel = pixels[y * stride + x];
-            NO_UNROLL for (int i = 0; i < BL_FILTERS; i++)
-                responses[i] = (int16_t)(responses[i] + pixel * weights[i]);
-        }
+    for (int filter = 0; filter < BL_FILTERS; filter++) {
+        bytes sums = count == PAIR_TAPS ? repeat_four(filters->offsets[filter]) : zeros();
+        for (int tap = 0; tap < count; tap++)
+            sums = add_words(sums, pair_products(taps[tap], repeat_four(filters->weights[filter][tap])));
+        store((uint8_t *)responses[filter], sums);
+    }
 }
 
-static void filter_features(const bl_patch *patch, const int16_t *__restrict weights,
-                            float *__restrict out)
+/* Only a response well above the mean size of all filters' counts. The sums are in 32nds. */
+static inline void pool_responses(int16_t (*__restrict responses)[WORDS],
+                                  uint16_t (*__restrict all)[WORDS],
+                                  uint16_t (*__restrict positive)[WORDS])
 {
-    enum { POOLS = BL_POOLS * BL_POOLS, SIZE = 2 * BL_FILTERS };
-    const ptrdiff_t width = patch->width, columns = width / 2, rows = patch->height / 2;
+#define EACH_WORD NO_UNROLL for (int i = 0; i < WORDS; i++)
+    uint16_t means[WORDS], gains[WORDS], bars[WORDS];
+    EACH_WORD means[i] = 76; /* Keeps noise in a flat region from counting. */
+    for (int filter = 0; filter < BL_FILTERS; filter++)
+        EACH_WORD means[i] += (uint16_t)magnitude(responses[filter][i]) / BL_FILTERS;
+    EACH_WORD gains[i] = (uint16_t)(int32_t)((float)(1 << 21) / (float)means[i]);
+    EACH_WORD bars[i] = (uint16_t)((uint32_t)means[i] * 45875 >> 16); /* 0.7 of the mean. */
+    for (int filter = 0; filter < BL_FILTERS; filter++)
+        EACH_WORD {
+            const uint16_t size = (uint16_t)magnitude(responses[filter][i]);
+            const uint16_t excess = (uint16_t)((size > bars[i] ? size : bars[i]) - bars[i]);
+            const uint16_t part = (uint16_t)((uint32_t)excess * gains[i] >> 16);
+            all[filter][i] += part;
+            positive[filter][i] += part & (uint16_t)-(responses[filter][i] > 0);
+        }
+#undef EACH_WORD
+}
+
+static void filter_features(const bl_patch *patch, const bl_filters *filters, float *__restrict out)
+{
+    const ptrdiff_t across = patch->width / 2 / BL_POOLS, down = patch->height / 2 / BL_POOLS;
     const int colour = patch->planes[1] != NULL;
-    int16_t grey[PADDED * PADDED], chroma[2][PADDED * PADDED / 4];
-    for (int channel = 1; channel < 3 && colour; channel++) {
-        pad_region(patch->planes[channel], patch->stride, width, patch->height, grey);
-        halve_padded(grey, columns, rows, chroma[channel - 1]);
+    uint8_t padded[PADDED][PADDED];
+    uint16_t planes[PAIR_PLANES][POOLED_PAIRS + WORDS];
+    pad_bytes(patch->planes[0], patch, padded);
+    arrange_by_pool(padded[0], 2 * PADDED, across, down, planes[0]);
+    arrange_by_pool(padded[1], 2 * PADDED, across, down, planes[1]);
+    if (colour) {
+        halve_chroma(patch, padded);
+        arrange_by_pool(padded[0], PADDED, across, down, planes[2]);
     }
-    pad_region(patch->planes[0], patch->stride, width, patch->height, grey);
 
-    const ptrdiff_t across = columns / BL_POOLS, down = rows / BL_POOLS;
-    float *whole = out + POOLS * SIZE;
-    memset(whole, 0, SIZE * sizeof(float));
-    for (ptrdiff_t pool = 0; pool < POOLS; pool++) {
-        const ptrdiff_t left = pool % BL_POOLS * across, top = pool / BL_POOLS * down;
-        int16_t responses[BL_LONGEST_SIDE * BL_LONGEST_SIDE / 4 / POOLS][BL_FILTERS];
-        float gains[BL_LONGEST_SIDE * BL_LONGEST_SIDE / 4 / POOLS], sums[SIZE] = {0};
-        ptrdiff_t count = 0;
-        for (ptrdiff_t y = top; y < top + down; y++)
-            for (ptrdiff_t x = left; x < left + across; x++, count++) {
-                int16_t own[BL_FILTERS] = {0};
-                add_taps(grey + 2 * (y * (width + 2) + x), width + 2, 4, weights, own);
-                for (int channel = 0; channel < 2 && colour; channel++)
-                    add_taps(chroma[channel] + y * (columns + 1) + x, columns + 1, 2,
-                             weights + (16 + 4 * channel) * BL_FILTERS, own);
-                int32_t energy = 0;
-                NO_UNROLL for (int i = 0; i < BL_FILTERS; i++)
-                    energy += (uint16_t)magnitude(own[i]);
-                gains[count] = BL_FILTERS / (float)(energy + 60 * BL_FILTERS);
-                memcpy(responses[count], own, sizeof own);
+    /* A vector holds some of the pools, all of them, or all of them at two places. */
+    enum { PARTS = (POOLS + WORDS - 1) / WORDS };
+    uint16_t all[PARTS][BL_FILTERS][WORDS] = {{{0}}}, positive[PARTS][BL_FILTERS][WORDS] = {{{0}}};
+    const ptrdiff_t row = (across + 1) * POOLS;
+    for (ptrdiff_t y = 0; y < down; y++)
+        for (ptrdiff_t first = 0; first < across * POOLS; first += WORDS) {
+            bytes taps[PAIR_TAPS];
+            int16_t responses[BL_FILTERS][WORDS];
+#define LOAD_TAPS(count)                                                                     \
+    for (int tap = 0; tap < count; tap++)                                                    \
+        taps[tap] = load((const uint8_t *)(planes[tap / 4] + (y + tap / 2 % 2) * row + first \
+                                           + tap % 2 * POOLS));                              \
+    respond(taps, count, filters, responses)
+            if (colour) {
+                LOAD_TAPS(PAIR_TAPS);
+            } else {
+                LOAD_TAPS(PAIR_TAPS - 4);
             }
-        /* Only a response well above the mean size of its neighbours counts, with its sign. */
-        for (ptrdiff_t position = 0; position < count; position++)
-            NO_UNROLL for (int i = 0; i < BL_FILTERS; i++) {
-                const float value = (float)responses[position][i] * gains[position];
-                const float above = value - 0.7f, below = -0.7f - value;
-                sums[i] += above + fabsf(above);
-                sums[BL_FILTERS + i] += below + fabsf(below);
-            }
-        for (int i = 0; i < SIZE; i++) {
-            const float mean = sums[i] * (0.5f / (float)count);
-            out[pool * SIZE + i] = sqrtf(mean);
-            whole[i] += mean;
+#undef LOAD_TAPS
+            if (WORDS > POOLS && first + WORDS > across * POOLS)
+                for (int filter = 0; filter < BL_FILTERS; filter++)
+                    memset(responses[filter] + WORDS / 2, 0, WORDS);
+            const ptrdiff_t part = first / WORDS % PARTS;
+            pool_responses(responses, all[part], positive[part]);
         }
-    }
-    for (int i = 0; i < SIZE; i++)
-        whole[i] = sqrtf(whole[i] / POOLS);
-}
 
-static void dot_products(const int16_t *__restrict first, const int16_t *__restrict second,
-                         const int16_t *__restrict weights, ptrdiff_t size, int32_t *out)
-{
-    const int16_t *a = weights, *b = a + size, *c = b + size, *d = c + size;
-    int32_t s0 = 0, s1 = 0, s2 = 0, s3 = 0, s4 = 0, s5 = 0, s6 = 0, s7 = 0;
-    for (ptrdiff_t i = 0; i < size; i++) {
-        s0 += first[i] * a[i], s1 += first[i] * b[i], s2 += first[i] * c[i], s3 += first[i] * d[i];
-        s4 += second[i] * a[i], s5 += second[i] * b[i], s6 += second[i] * c[i], s7 += second[i] * d[i];
-    }
-    out[0] = s0, out[1] = s1, out[2] = s2, out[3] = s3;
-    out[4] = s4, out[5] = s5, out[6] = s6, out[7] = s7;
+    int32_t sums[POOLS][2 * BL_FILTERS];
+    for (int filter = 0; filter < BL_FILTERS; filter++)
+        for (int pool = 0; pool < POOLS; pool++) {
+            int32_t total = 0, above = 0;
+            for (int i = pool; i < PARTS * WORDS; i += POOLS) {
+                total += all[i / WORDS][filter][i % WORDS];
+                above += positive[i / WORDS][filter][i % WORDS];
+            }
+            sums[pool][filter] = above;
+            sums[pool][BL_FILTERS + filter] = total - above;
+        }
+    const float to_mean = 1 / (float)(32 * across * down);
+    for (int pool = 0; pool < POOLS; pool++)
+        for (int i = 0; i < 2 * BL_FILTERS; i++)
+            out[pool * 2 * BL_FILTERS + i] = sqrtf((float)sums[pool][i] * to_mean);
 }

@@ -92,6 +92,24 @@ typedef struct {
     ptrdiff_t stride, width, height;
 } bl_patch;
 
+enum { BL_LARGEST_WEIGHT = 63, BL_UNITS_AT_ONCE = 16 };
+
+/* Each filter's weights for 2 x 2 pairs of three planes: grey neighbours in even rows, those in odd
+   rows, and the two chromas. A pair stands twice, as does the offset that centres the chromas. */
+typedef struct {
+    int8_t weights[BL_FILTERS][12][4];
+    int16_t offsets[BL_FILTERS][2];
+} bl_filters;
+
+/* A layer reads four bytes of a sample's values at each offset from each origin. It gives every
+   unit's scale * (weights . bytes) + bias, for one origin after another. */
+typedef struct {
+    const int32_t *origins, *offsets;
+    const int8_t *weights; /* Shape (units / BL_UNITS_AT_ONCE, reads, BL_UNITS_AT_ONCE, 4). */
+    const float *scales, *biases;
+    ptrdiff_t places, reads, units, target;
+} bl_layer;
+
 typedef struct {
     const char *name;
     const struct bl_integral_kernels *integral; /* See integral.h. */
@@ -111,11 +129,10 @@ typedef struct {
     ptrdiff_t (*scan)(const uint8_t *planes, const bl_cascade *cascade, ptrdiff_t count,
                       int32_t *hit_lanes, int32_t *hit_scores);
     void (*channel_features)(const bl_patch *patch, float *out);
-    /* Weights are BL_FILTERS for each tap: 4 x 4 grey pixels, then 2 x 2 of each chroma. */
-    void (*filter_features)(const bl_patch *patch, const int16_t *weights, float *out);
-    /* The eight products of two vectors with four rows of weights. They must fit in 32 bits. */
-    void (*dot_products)(const int16_t *first, const int16_t *second, const int16_t *weights,
-                         ptrdiff_t size, int32_t *out);
+    void (*filter_features)(const bl_patch *patch, const bl_filters *filters, float *out);
+    /* Fills outputs or, if that is NULL, each sample's values from `target` on, clipped to bytes. */
+    void (*run_layer)(const bl_layer *layer, uint8_t *values, ptrdiff_t stride, ptrdiff_t count,
+                      float *outputs);
 } bl_kernels;
 
 /* Fills found with the sets that this CPU can run, slowest first, and returns their number. */

@@ -38,6 +38,34 @@ static inline bytes look_up(const int8_t *table, bytes code)
     return outputs;
 }
 
+static inline bytes repeat_four(const void *from)
+{
+    uint32_t four;
+    memcpy(&four, from, 4);
+    return vreinterpretq_u8_u32(vdupq_n_u32(four));
+}
+
+static inline bytes pair_products(bytes a, bytes b)
+{
+    /* The bytes at even places are the low halves of 16-bit lanes, and the others the high ones. */
+    const uint16x8_t values = vreinterpretq_u16_u8(a);
+    const int16x8_t weights = vreinterpretq_s16_u8(b);
+    const int16x8_t even = vmulq_s16(vreinterpretq_s16_u16(vandq_u16(values, vdupq_n_u16(255))),
+                                     vshrq_n_s16(vshlq_n_s16(weights, 8), 8));
+    return vreinterpretq_u8_s16(
+        vmlaq_s16(even, vreinterpretq_s16_u16(vshrq_n_u16(values, 8)), vshrq_n_s16(weights, 8)));
+}
+
+static inline bytes add_words(bytes a, bytes b)
+{
+    return vreinterpretq_u8_u16(vaddq_u16(vreinterpretq_u16_u8(a), vreinterpretq_u16_u8(b)));
+}
+
+static inline bytes add_word_pairs(bytes sums, bytes words)
+{
+    return vreinterpretq_u8_s32(vpadalq_s16(vreinterpretq_s32_u8(sums), vreinterpretq_s16_u8(words)));
+}
+
 static inline accumulator start(void) { return (accumulator){vdupq_n_s16(0), vdupq_n_s16(0), vdupq_n_u8(255)}; }
 
 static inline accumulator add_and_prune(accumulator scores, bytes outputs, int16_t threshold)

@@ -7,8 +7,10 @@
 #define LANES 16
 #define FEW_LANES 2
 
-typedef struct {
+typedef union {
     uint8_t lane[LANES];
+    uint16_t word[LANES / 2];
+    uint32_t four[LANES / 4];
 } bytes;
 
 typedef struct {
@@ -55,6 +57,39 @@ static inline bytes look_up(const int8_t *table, bytes code)
     for (int i = 0; i < LANES; i++)
         code.lane[i] = (uint8_t)table[code.lane[i]];
     return code;
+}
+
+static inline bytes repeat_four(const void *from)
+{
+    bytes repeated;
+    uint32_t four;
+    memcpy(&four, from, 4);
+    for (int i = 0; i < LANES / 4; i++)
+        repeated.four[i] = four;
+    return repeated;
+}
+
+/* Shifts take the lanes apart, since compilers vectorise those better than reads at a stride. */
+static inline bytes pair_products(bytes a, bytes b)
+{
+    NO_UNROLL for (int i = 0; i < LANES / 2; i++)
+        a.word[i] = (uint16_t)((a.word[i] & 255) * ((int16_t)(b.word[i] << 8) >> 8)
+                               + (a.word[i] >> 8) * ((int16_t)b.word[i] >> 8));
+    return a;
+}
+
+static inline bytes add_words(bytes a, bytes b)
+{
+    NO_UNROLL for (int i = 0; i < LANES / 2; i++)
+        a.word[i] = (uint16_t)(a.word[i] + b.word[i]);
+    return a;
+}
+
+static inline bytes add_word_pairs(bytes sums, bytes words)
+{
+    NO_UNROLL for (int i = 0; i < LANES / 4; i++)
+        sums.four[i] += (uint32_t)(((int32_t)(words.four[i] << 16) >> 16) + ((int32_t)words.four[i] >> 16));
+    return sums;
 }
 
 static inline accumulator start(void)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from boostlocal.boosting import boost
 from boostlocal.core.arrays import Array, Bytes, Floats
 from boostlocal.core.boxes import areas
 from boostlocal.detection.looks import LookRunner, as_numbers
-from boostlocal.model import Look
+from boostlocal.model import Look, input_width
 from boostlocal.plugin import (
     Context,
     Feature,
@@ -88,7 +89,7 @@ class LookTrainer:
 
         def weigh(_: int, scores: Floats) -> Objective:
             gradient = Loss(targets, plan.ious, scores).gradient
-            return Objective(inputs, look.output_count, gradient, rng, threads)
+            return Objective(inputs, look.output_count, gradient, rng, threads, _groups_of(look))
 
         def fit(step: int, objective: Objective) -> tuple[Weak, Array]:
             state = self.learner.minimise(objective)
@@ -104,8 +105,7 @@ class LookTrainer:
 
 def _features_of(kind: FeatureType, context: Context) -> list[Feature]:
     """Distinct features that give about _INPUTS_OF_A_TYPE inputs. Few must each cover much."""
-    width = 8 if kind.response.kind == "code" else kind.response.size
-    count = int(np.clip(_INPUTS_OF_A_TYPE // width, 1, _MOST_FEATURES_OF_A_TYPE))
+    count = int(np.clip(_INPUTS_OF_A_TYPE // input_width(kind.response), 1, _MOST_FEATURES_OF_A_TYPE))
     rows = kind.propose(replace(context, coverage=1 / count), count)
     try:
         kind.validate(rows, context.window)
@@ -114,6 +114,18 @@ def _features_of(kind: FeatureType, context: Context) -> list[Feature]:
     except ValueError as error:
         raise PluginError(f"{kind} proposed an invalid feature: {error}") from error
     return [Feature(kind, row) for row in np.unique(rows, axis=0)]
+
+
+def _groups_of(look: Look) -> tuple[tuple[int, ...], ...]:
+    """As `Objective.groups`."""
+    groups: list[tuple[int, ...]] = []
+    for _, (first, *others) in groupby(look.features, lambda feature: feature.type):
+        width, grid = input_width(first.response), first.response.grid
+        if grid and not others:
+            groups.append((*grid, width // math.prod(grid)))
+        else:
+            groups.append((width * (1 + len(others)),))
+    return tuple(groups)
 
 
 def _predict(look: Look, inputs: Bytes) -> Floats:

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from boostlocal.core.arrays import Array
-from boostlocal.detection.second_stage import sigmoid, softmax
-from boostlocal.model import BOX_OUTPUTS
+from boostlocal.training.second_stage import _loss
 
 _IOU_TO_LEARN_OFFSETS, _IOU_TO_LEARN_LABELS = 0.3, 0.45
 _HUBER_WIDTH, _OFFSET_WEIGHT = 0.3, 2.5
@@ -33,7 +32,8 @@ class Loss:
     """Cross-entropy for being an object and for the label, and Huber's loss for the offsets."""
 
     def __init__(self, targets: Targets, ious: tuple[float, float], scores: Array) -> None:
-        self._scores, self._labels = scores.astype(np.float32), targets.labels
+        self._scores, self._labels = scores.astype(np.float32), targets.labels.astype(np.int64)
+        self._rows = np.arange(len(scores), dtype=np.int64)
         self._wanted = np.column_stack([np.interp(targets.ious, ious, (0, 1)), targets.offsets])
         self._wanted = self._wanted.astype(np.float32)
         limits = _IOU_TO_LEARN_OFFSETS, _IOU_TO_LEARN_LABELS
@@ -42,19 +42,9 @@ class Loss:
 
     def gradient(self, rows: Array, outputs: Array) -> Array:
         """As `Objective.gradient`."""
-        scores, wanted, weights = (
-            self._scores[rows] + outputs,
-            self._wanted[rows],
-            self._weights[rows],
-        )
-        gradients = np.empty_like(scores)
-        gradients[:, 0] = sigmoid(scores[:, 0]) - wanted[:, 0]
-        errors = scores[:, 1:BOX_OUTPUTS] - wanted[:, 1:]
-        errors = np.minimum(np.maximum(errors, -_HUBER_WIDTH), _HUBER_WIDTH)
-        gradients[:, 1:BOX_OUTPUTS] = errors * weights[:, :1]
-        if count := scores.shape[1] - BOX_OUTPUTS:
-            shares = softmax(scores[:, BOX_OUTPUTS:]) - _LABEL_SMOOTHING / count
-            for labels in self._labels[rows].T:
-                shares[np.arange(len(rows)), labels] -= (1 - _LABEL_SMOOTHING) / 2
-            gradients[:, BOX_OUTPUTS:] = shares * weights[:, 1:]
-        return gradients
+        scores = np.empty((len(rows), self._scores.shape[1]), np.float32)
+        scores[:] = outputs
+        known = self._scores, self._wanted, self._weights, self._labels
+        # Indexing checks the rows, which a plugin gives.
+        _loss.gradient(*known, _HUBER_WIDTH, _LABEL_SMOOTHING, self._rows[rows], scores)
+        return scores

@@ -6,6 +6,5 @@ def describe(
     x: Array,
     y: Array,
     region: Array,
-    filters: Array | None,
     out: Array,
 ) -> None: ...

@@ -13,5 +13,5 @@ class ChannelFeatures(DenseDescriptor):
     """
 
     name = "channels"
-    response = Response("vector", 12 * 8 * 8)
+    response = Response("vector", 8 * 8 * 12, grid=(8, 8))
     unit_cost = 400.0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from boostlocal.builtin.features.dense.regions import COLOUR_PLANES, DenseDescriptor
+from boostlocal.builtin.features.dense.regions import COLOUR_PLANES, LARGEST_WEIGHT, DenseDescriptor
 from boostlocal.plugin import Array, Context, Floats, Response
 
 _FILTERS = 32
@@ -13,14 +13,14 @@ _WEIGHT_SUM = 250  # Of a filter's absolute weights, so that its response fits i
 
 
 class LearntFilters(DenseDescriptor):
-    """32 filters that k-means finds in the objects, pooled in 4 x 4 cells and over the region.
+    """32 filters that k-means finds in the objects, pooled in 4 x 4 cells.
 
     They are applied to 4 x 4 pixels, at every second position. Each response is divided by the
     mean size of all 32 there. Its positive and negative parts are pooled apart.
     """
 
     name = "filters"
-    response = Response("vector", (4 * 4 + 1) * 2 * _FILTERS, non_negative=True)
+    response = Response("vector", 4 * 4 * 2 * _FILTERS, non_negative=True, grid=(4, 4))
     unit_cost = 1000.0
     weight_count = _TAPS * _FILTERS
 
@@ -70,5 +70,6 @@ def _learn_filters(patches: Floats, rng: "np.random.Generator") -> Array:
     filters[:, _GREY_TAPS:] *= 2  # As the patches' chroma was.
     filters[:, :_GREY_TAPS] -= filters[:, :_GREY_TAPS].mean(axis=1, keepdims=True)
     filters *= _WEIGHT_SUM / np.abs(filters).sum(axis=1).mean()
+    filters *= np.minimum((LARGEST_WEIGHT - 1) / np.abs(filters).max(axis=1, keepdims=True), 1)
     # Rounding the running sums keeps the grey weights' sum at zero, so brightness has no effect.
     return np.diff(np.rint(filters.cumsum(axis=1)), prepend=0).astype(np.int32)

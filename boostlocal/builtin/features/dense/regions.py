@@ -22,6 +22,7 @@ from boostlocal.plugin import (
 
 COLOUR_PLANES = (GREY, BlockMeans(Channel.BLUE_CHROMA), BlockMeans(Channel.RED_CHROMA))
 _SIDE_UNIT, _LONGEST_SIDE = 8, 64
+LARGEST_WEIGHT = 63  # Keeps the sum of two products with bytes within 16 bits.
 
 
 class DenseDescriptor(FeatureType):
@@ -45,14 +46,13 @@ class DenseDescriptor(FeatureType):
         sides = parameters[:, 2:4]
         if (sides % _SIDE_UNIT).any() or (sides > _LONGEST_SIDE).any():
             raise ValueError(f"sides are multiples of {_SIDE_UNIT}, up to {_LONGEST_SIDE}")
-        if not np.array_equal(parameters[:, 5:], parameters[:, 5:].astype(np.int16)):
-            raise ValueError("a weight does not fit in 16 bits")
+        if ((parameters[:, 5:] < -LARGEST_WEIGHT) | (parameters[:, 5:] > LARGEST_WEIGHT)).any():
+            raise ValueError(f"a weight is beyond {LARGEST_WEIGHT}")
 
     def respond(self, parameters: Array, windows: Windows) -> Array:
         responses = np.empty((len(parameters), len(windows), self.response.size), np.float32)
         # The planes are the image's own channels, so the kernel reads them there, without a copy.
         places = np.ascontiguousarray(windows.images.pixels), windows.index, windows.x, windows.y
         for row, out in zip(np.ascontiguousarray(parameters), responses, strict=True):
-            weights = row[5:].astype(np.int16) if self.weight_count else None
-            _dense.describe(*places, row, weights, out)
+            _dense.describe(*places, row, out)
         return responses

@@ -1,9 +1,0 @@
-from boostlocal.plugin import Array, Bytes
-
-def predict(
-    inputs: Array, weights: Array, scales: Array, biases: Array, output_weights: Array, out: Array
-) -> None: ...
-def fill_batch(inputs: Bytes, rows: Array, means: Array, factors: Array, out: Array) -> None: ...
-def adam_step(
-    weights: Array, gradients: Array, first: Array, second: Array, rate: float, decay: float
-) -> None: ...

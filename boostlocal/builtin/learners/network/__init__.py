@@ -1,0 +1,1 @@
+"""A weak learner with several outputs: small convolutional networks that run on bytes."""

@@ -1,0 +1,73 @@
+/* One layer of a network, on bytes. Sums are exact, so every instruction set gives the same. */
+
+enum { ROWS_AT_ONCE = 4, UNIT_VECTORS = 4 * BL_UNITS_AT_ONCE / LANES };
+
+/* The weighted sums of a few places, each for one block of units. */
+static inline void weighted_sums(const uint8_t *const *places, const bl_layer *layer,
+                                 const int8_t *weights, int32_t (*out)[BL_UNITS_AT_ONCE])
+{
+    bytes sums[ROWS_AT_ONCE][UNIT_VECTORS];
+    for (int row = 0; row < ROWS_AT_ONCE; row++)
+        for (int i = 0; i < UNIT_VECTORS; i++)
+            sums[row][i] = zeros();
+    for (ptrdiff_t read = 0; read < layer->reads; read++, weights += 4 * BL_UNITS_AT_ONCE) {
+        const ptrdiff_t offset = layer->offsets[read];
+        for (int row = 0; row < ROWS_AT_ONCE; row++) {
+            const bytes inputs = repeat_four(places[row] + offset);
+            for (int i = 0; i < UNIT_VECTORS; i++) {
+                const bytes pairs = pair_products(inputs, load((const uint8_t *)weights + i * LANES));
+                sums[row][i] = add_word_pairs(sums[row][i], pairs);
+            }
+        }
+    }
+    for (int row = 0; row < ROWS_AT_ONCE; row++)
+        for (int i = 0; i < UNIT_VECTORS; i++)
+            store((uint8_t *)out[row] + i * LANES, sums[row][i]);
+}
+
+static inline void scale_sums(const int32_t *__restrict sums, const float *__restrict scales,
+                              const float *__restrict biases, float *__restrict out)
+{
+    NO_UNROLL for (int i = 0; i < BL_UNITS_AT_ONCE; i++)
+        out[i] = (float)sums[i] * scales[i] + biases[i];
+}
+
+static inline void rectify(const float *__restrict values, uint8_t *__restrict out)
+{
+    NO_UNROLL for (int i = 0; i < BL_UNITS_AT_ONCE; i++) {
+        const float low = values[i] > 0 ? values[i] : 0;
+        out[i] = (uint8_t)(int32_t)(low < 255 ? low : 255);
+    }
+}
+
+static void run_layer(const bl_layer *layer, uint8_t *values, ptrdiff_t stride, ptrdiff_t count,
+                      float *outputs)
+{
+    const ptrdiff_t total = count * layer->places;
+    ptrdiff_t sample = 0, place = 0;
+    for (ptrdiff_t first = 0; first < total; first += ROWS_AT_ONCE) {
+        const uint8_t *places[ROWS_AT_ONCE];
+        ptrdiff_t targets[ROWS_AT_ONCE];
+        for (int row = 0; row < ROWS_AT_ONCE; row++) { /* The last place fills the spare rows. */
+            places[row] = values + sample * stride + layer->origins[place];
+            targets[row] = outputs ? (sample * layer->places + place) * layer->units
+                                   : sample * stride + layer->target + place * layer->units;
+            if (first + row + 1 < total && ++place == layer->places) {
+                place = 0;
+                sample++;
+            }
+        }
+        for (ptrdiff_t unit = 0; unit < layer->units; unit += BL_UNITS_AT_ONCE) {
+            int32_t sums[ROWS_AT_ONCE][BL_UNITS_AT_ONCE];
+            weighted_sums(places, layer, layer->weights + unit * 4 * layer->reads, sums);
+            for (int row = 0; row < ROWS_AT_ONCE; row++) {
+                float scaled[BL_UNITS_AT_ONCE];
+                scale_sums(sums[row], layer->scales + unit, layer->biases + unit, scaled);
+                if (outputs)
+                    memcpy(outputs + targets[row] + unit, scaled, sizeof scaled);
+                else
+                    rectify(scaled, values + targets[row] + unit);
+            }
+        }
+    }
+}

@@ -1,0 +1,3 @@
+from boostlocal.core.arrays import Array, Bytes
+
+def mix(crops: Bytes, matrices: Array, offsets: Array, out: Bytes) -> None: ...
