@@ -32,6 +32,24 @@ def random_detector(seed=0, **options):
     return boostlocal.Detector(Model((cascade,), Scan(scale_factor=1.4)))
 
 
+def random_network(rng, input_count, output_count, inner=((3, 5, 16), (1, 9, 16))):
+    """A state of `network`. Each inner layer has these numbers of origins, offsets and units."""
+    sizes = np.int32([*inner, (1, 7, -(-output_count // 16) * 16)])
+    layers, target = [], input_count + 3
+    for number, (places, reads, units) in enumerate(sizes.tolist()):
+        origins = rng.integers(0, (target - 4) // 2 + 1, places, np.int32)
+        offsets = rng.integers(0, target - 3 - origins.max(), reads, np.int32)
+        offsets[-1] = target - 4 - origins.max()  # As far as a layer may read.
+        weights = rng.integers(-63, 64, 4 * reads * units, np.int8)
+        spread = 100 if number < len(inner) else 0.5
+        scales = spread * rng.random(units, np.float32) / (5000 * reads**0.5)
+        layers.append((origins, offsets, weights, scales, spread * rng.random(units, np.float32)))
+        target += places * units
+    names = "origins", "offsets", "weights", "scales", "biases"
+    parts = dict(zip(names, map(np.concatenate, zip(*layers, strict=True)), strict=True))
+    return parts | {"sizes": sizes, "shape": np.int32([input_count, output_count])}
+
+
 def signs(seeds, **options):
     images, boxes = zip(*(scene(seed, **options) for seed in seeds), strict=True)
     return boostlocal.Dataset.from_arrays(images, boxes, "sign")

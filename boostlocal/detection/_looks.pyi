@@ -1,3 +1,28 @@
-from boostlocal.core.arrays import Array, Bytes
+from collections.abc import Sequence
 
+from boostlocal.core.arrays import Array, Bytes, Floats
+
+def choose_octaves(ratios: Floats, count: int, blurs: Floats, out: Array) -> None: ...
+def cut(
+    octaves: Sequence[Bytes],
+    xyxy: Floats,
+    factor: float,
+    box_width: float,
+    box_height: float,
+    crops: Bytes,
+    seen: Floats,
+) -> None: ...
 def quantise(values: Array, low: float, factor: float, out: Bytes, first: int) -> None: ...
+def bin_shapes(
+    box_sides: Floats,
+    least_log_size: float,
+    most_log_size: float,
+    widest_log_aspect: float,
+    sizes: Bytes,
+    aspects: Bytes,
+) -> None: ...
+def shift(xyxy: Floats, offsets: Floats, scales: Floats, out: Floats) -> None: ...
+def clip(xyxy: Floats, width: float, height: float, least: float, out: Floats) -> None: ...
+def vote(
+    values: Floats, log_odds: Floats, leaders: Array, least_fit: float, means: Floats
+) -> None: ...

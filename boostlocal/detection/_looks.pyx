@@ -11,7 +11,8 @@ cdef enum:
 
 
 cdef inline double _clipped(double value, double low, double high) noexcept nogil:
-    return min(max(value, low), high)
+    """NaN gives low, so the result is always safe as an index."""
+    return min(value, high) if value > low else low
 
 
 cdef inline Py_ssize_t _octave(double area, Py_ssize_t count, double blur) noexcept nogil:
@@ -117,7 +118,10 @@ cdef inline void _soft_bins(double share, uint8_t[:, :] out, Py_ssize_t row) noe
 
 
 def shift(
-    const double[:, :] xyxy, const double[:, :] offsets, const double[::1] scales, double[:, ::1] out
+    const double[:, :] xyxy,
+    const double[:, :] offsets,
+    const double[::1] scales,
+    double[:, ::1] out,
 ):
     """Move each centre by offsets / scales of the sides, and the log sides too, by 1 at most."""
     cdef Py_ssize_t i, k
@@ -154,15 +158,13 @@ def vote(
     least_fit of the box around both. means starts as zeros, and has a column more, for the weights.
     """
     cdef Py_ssize_t i, k, leader, size = values.shape[1]
-    cdef double fit, weight
+    cdef double fit, weight, start, end, shared
     for i in range(values.shape[0]):
         leader, fit = leaders[i], 1
         for k in range(2):
-            fit *= max(
-                min(values[i, k + 2], values[leader, k + 2]) - max(values[i, k], values[leader, k]), 0
-            ) / (
-                max(values[i, k + 2], values[leader, k + 2]) - min(values[i, k], values[leader, k])
-            )
+            start, end = values[leader, k], values[leader, k + 2]
+            shared = max(min(values[i, k + 2], end) - max(values[i, k], start), 0)
+            fit *= shared / (max(values[i, k + 2], end) - min(values[i, k], start))
         if fit > least_fit:
             weight = 1 / (1 + exp(-_clipped(log_odds[i], -30, 30)))
             weight *= weight

@@ -1,5 +1,6 @@
 """The conformance kit. In a test of yours, call `check(plugin)` for each plugin that you offer."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -40,13 +41,14 @@ def check(plugin: Plugin) -> None:
 def _check_by_kind(plugin: Plugin) -> None:
     if isinstance(plugin, FeatureType):
         plugin = plugin.prepared()
+        _check_grid(plugin)
         width, height = plugin.smallest_window
         for window in ((width, height), (width + 21, height + 12), (width + 6, height + 37)):
             _check_feature_type(plugin, window)
         _check_shared(plugin)
     elif isinstance(plugin, MultiOutputLearner):
-        for input_count, output_count in ((51, 5), (130, 8)):
-            _check_multi_output_learner(plugin, input_count, output_count)
+        _check_multi_output_learner(plugin, 51, 5, groups=())
+        _check_multi_output_learner(plugin, 130, 8, groups=((4, 5, 4), (2, 3, 3), (21,)))
     elif isinstance(plugin, Learner):
         for kind in plugin.accepts:
             _check_learner(plugin, PROBES[kind])
@@ -108,6 +110,16 @@ def _problem(labels: Array, booster: Booster | None = None) -> Problem:
     booster = booster or registry.find(Booster, "real")
     scores = np.random.default_rng(2).normal(0, 0.3, len(labels))
     return Problem(labels, booster.weigh(scores, labels), booster, 1 / len(labels), 0.5)
+
+
+def _check_grid(kind: FeatureType) -> None:
+    response, grid = kind.response, kind.response.grid
+    if grid is None:
+        return
+    _require(kind, response.kind == "vector", "declare a grid only for a vector")
+    whole = len(grid) == 2 and all(isinstance(side, int | np.integer) and side > 0 for side in grid)
+    _require(kind, whole, "give its grid as whole numbers of rows and columns")
+    _require(kind, response.size % math.prod(grid) == 0, "have a grid that divides its size")
 
 
 def _check_feature_type(kind: FeatureType, window: Size) -> None:
@@ -283,7 +295,10 @@ def _check_learner(learner: Learner, probe: FeatureType) -> None:
 
 
 def _check_multi_output_learner(
-    learner: MultiOutputLearner, input_count: int, output_count: int
+    learner: MultiOutputLearner,
+    input_count: int,
+    output_count: int,
+    groups: tuple[tuple[int, ...], ...],
 ) -> None:
     _require(learner, learner.rounds >= 1, "have at least one round")
     inputs, wanted = _regression(input_count, output_count)
@@ -293,7 +308,7 @@ def _check_multi_output_learner(
             return scores[rows] + outputs - wanted[rows]  # Of half the squared error.
 
         rng = np.random.default_rng(seed)
-        state = learner.minimise(Objective(inputs, output_count, gradient, rng, threads))
+        state = learner.minimise(Objective(inputs, output_count, gradient, rng, threads, groups))
         return Weak(learner, (), {name: np.asarray(array) for name, array in state.items()})
 
     scores = np.zeros_like(wanted)

@@ -143,7 +143,8 @@ def mix_colours(crops: Bytes, matrices: Floats, shifts: Floats | float = 0.0) ->
     mixes = np.broadcast_to(matrices * (np.arange(3) < channels), (count, 3, 3))
     flat = np.ascontiguousarray(crops).reshape(count, channels, math.prod(crops.shape[2:]))
     mixed = np.empty_like(flat)
-    _colours.mix(flat, mixes.astype(np.float32), offsets[..., 0].astype(np.float32), mixed)
+    offsets = np.broadcast_to(offsets[..., 0], (count, channels))
+    _colours.mix(flat, mixes.astype(np.float32, "C"), offsets.astype(np.float32, "C"), mixed)
     return mixed.reshape(crops.shape)
 
 

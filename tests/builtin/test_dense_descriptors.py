@@ -30,24 +30,35 @@ def channel_features(region):
     directions, (grey, *chroma) = cell_means(np.array(parts), 8), cell_means(region, 8)
     gradient, tints = directions.sum(axis=0), np.array(chroma) - 128
     nearby = np.lib.stride_tricks.sliding_window_view(padded(gradient), (3, 3)).mean(axis=(2, 3))
-    return np.concatenate(
+    planes = np.concatenate(
         [
             np.sqrt(directions / (nearby + 4)),
             [np.sqrt(gradient) / 10, (grey - 0.7 * grey.mean()) / 160],
             np.sign(tints) * (np.sqrt(abs(tints) + 4) - 2) / 15,
         ]
-    ).ravel()
+    )
+    return planes.transpose(1, 2, 0).ravel()
 
 
-def filter_features(region, weights):
-    """Of a region (3, height, width), with weights (24 taps, 32 filters)."""
+def filter_responses(region, weights):
+    """Of a region (3, height, width), with weights (24 taps, 32 filters). They wrap in 16 bits."""
     patches = np.lib.stride_tricks.sliding_window_view(padded(region), (4, 4), (1, 2))[:, ::2, ::2]
     chroma = np.floor(cell_means(patches[1:], 2) + 0.5).astype(int) - 128
     taps = np.dstack([part.reshape(*part.shape[:2], -1) for part in (patches[0], *chroma)])
-    responses = (taps @ weights).astype(np.int16).astype(float).transpose(2, 0, 1)
-    responses /= abs(responses).mean(axis=0) + 60
-    pools = cell_means(np.maximum(np.concatenate([responses, -responses]) - 0.7, 0), 4)
-    return np.sqrt(np.append(pools.transpose(1, 2, 0), pools.mean(axis=(1, 2))))
+    return (taps @ weights.reshape(24, 32)).astype(np.int16).astype(int).transpose(2, 0, 1)
+
+
+def pooled(responses, parts):
+    """Each pool's means of the parts of positive responses, and then of negative ones."""
+    signed = np.concatenate([parts * (responses > 0), parts * (responses < 0)])
+    return cell_means(signed, 4).transpose(1, 2, 0).ravel()
+
+
+def filter_features_in_whole_numbers(responses):
+    means = 76 + (abs(responses) // 32).sum(axis=0)
+    gains = (np.float32(1 << 21) / means.astype(np.float32)).astype(int)
+    parts = np.maximum(abs(responses) - (means * 45875 >> 16), 0) * gains >> 16
+    return np.sqrt(pooled(responses, parts) / 32)
 
 
 def random_cases(seed, colour):
@@ -58,7 +69,8 @@ def random_cases(seed, colour):
     crops = np.concatenate(
         [crops, np.uint8([255 * rng.integers(0, 2, shape), np.full(shape, 255)])]
     )
-    for width, height in [(8, 8), (32, 32), (48, 48), (64, 64), *8 * rng.integers(1, 9, (6, 2))]:
+    widths = np.arange(8, 65, 8)
+    for width, height in [(8, 8), (64, 64), *zip(widths, rng.permutation(widths), strict=True)]:
         x, y = rng.integers(0, np.subtract(WINDOW, (width, height)) + 1)
         regions = crops[:, :, y : y + height, x : x + width].astype(int)
         if not colour:
@@ -80,13 +92,40 @@ def test_channel_features_equal_their_plain_statement(colour, instruction_set):
 
 @pytest.mark.parametrize("colour", [False, True])
 def test_filter_features_equal_their_plain_statement_even_if_sums_wrap(colour, instruction_set):
-    huge = np.random.default_rng(1).integers(-(2**15), 2**15, 24 * 32)
+    huge = np.random.default_rng(1).choice([-63, -62, 0, 63], 24 * 32)
     for weights in (learnt_weights(1), huge):
         for windows, row, regions in random_cases(2, colour):
             found = windows.responses(FILTERS, np.int32([[*row, *weights]]))[0]
-            expected = [filter_features(region, weights.reshape(24, 32)) for region in regions]
+            responses = [filter_responses(region, weights) for region in regions]
+            expected = [*map(filter_features_in_whole_numbers, responses)]
+            np.testing.assert_allclose(found, expected, rtol=1e-6)
+
+
+def test_filter_features_are_close_to_responses_divided_by_their_mean_size():
+    weights = learnt_weights(4)
+    for windows, row, regions in random_cases(5, True):
+        found = windows.responses(FILTERS, np.int32([[*row, *weights]]))[0]
+        for features, region in zip(found, regions, strict=True):
+            responses = filter_responses(region, weights)
+            parts = np.maximum(abs(responses) / (abs(responses).mean(axis=0) + 60) - 0.7, 0)
             # Squares are compared, since a root magnifies the rounding of values near zero.
-            np.testing.assert_allclose(found**2, np.square(expected), rtol=1e-4, atol=1e-5)
+            np.testing.assert_allclose(features**2, pooled(responses, parts), rtol=0.05, atol=0.06)
+
+
+def test_pools_do_not_overflow_when_one_filter_alone_responds_everywhere(instruction_set):
+    weights, crops = np.zeros((24, 32), int), np.full((1, 3, 64, 64), 255, np.uint8)
+    weights[:16, 5] = 8
+    row = np.int32([[0, 0, 64, 64, 1, *weights.ravel()]])
+    found = Windows.of_crops(crops).responses(FILTERS, row)[0, 0]
+    expected = filter_features_in_whole_numbers(filter_responses(crops[0].astype(int), weights))
+    assert expected.max() ** 2 > 28
+    np.testing.assert_allclose(found, expected, rtol=1e-6)
+
+
+@pytest.mark.parametrize("weight", [-64, 64])
+def test_a_weight_whose_products_could_saturate_is_refused(weight):
+    with pytest.raises(ValueError, match="a weight is beyond"):
+        FILTERS.validate(np.int32([[0, 0, 8, 8, 1, *learnt_weights(0)[:-1], weight]]), WINDOW)
 
 
 def test_learnt_filters_ignore_brightness():

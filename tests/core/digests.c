@@ -63,26 +63,61 @@ static void run(const bl_kernels *kernels)
     mix(scores, 4 * (size_t)hits);
 }
 
+static int8_t random_weight(void)
+{
+    return (int8_t)((int)(next() % (2 * BL_LARGEST_WEIGHT + 1)) - BL_LARGEST_WEIGHT);
+}
+
 static void run_descriptors(const bl_kernels *kernels)
 {
     static uint8_t in[3][BL_LONGEST_SIDE * BL_LONGEST_SIDE];
-    static int16_t weights[24 * BL_FILTERS];
-    static float out[(BL_POOLS * BL_POOLS + 1) * 2 * BL_FILTERS];
-    int32_t products[8];
+    static float cells[BL_CELLS * BL_CELLS * BL_CHANNELS], pools[BL_POOLS * BL_POOLS * 2 * BL_FILTERS];
+    bl_filters filters;
     for (size_t i = 0; i < sizeof in; i++)
         in[i % 3][i / 3] = (uint8_t)next();
-    for (int i = 0; i < 24 * BL_FILTERS; i++)
-        weights[i] = (int16_t)((int)(next() % 41) - 20);
+    for (int filter = 0; filter < BL_FILTERS; filter++) {
+        for (int i = 0; i < 24; i++) {
+            int8_t *twice = filters.weights[filter][i / 2] + i % 2;
+            twice[0] = twice[2] = random_weight();
+        }
+        filters.offsets[filter][0] = filters.offsets[filter][1] = (int16_t)next();
+    }
     const int colour = next() % 2;
     bl_patch patch = {{in[0], colour ? in[1] : NULL, colour ? in[2] : NULL}, BL_LONGEST_SIDE};
     patch.width = 8 + next() % 8 * 8;
     patch.height = 8 + next() % 8 * 8;
-    kernels->channel_features(&patch, out);
-    mix(out, BL_CHANNELS * BL_CELLS * BL_CELLS * sizeof(float));
-    kernels->filter_features(&patch, weights, out);
-    mix(out, sizeof out);
-    kernels->dot_products(weights + 1, weights + 7, weights + 100, 1 + next() % 150, products);
-    mix(products, sizeof products);
+    kernels->channel_features(&patch, cells);
+    mix(cells, sizeof cells);
+    kernels->filter_features(&patch, &filters, pools);
+    mix(pools, sizeof pools);
+}
+
+static void run_network(const bl_kernels *kernels)
+{
+    enum { SAMPLES = 5, PLACES = 7, READS = 30, UNITS = 3 * BL_UNITS_AT_ONCE, INPUTS = 101 };
+    static uint8_t values[SAMPLES * (INPUTS + PLACES * UNITS)];
+    static int8_t weights[4 * READS * UNITS];
+    static int32_t origins[PLACES], offsets[READS];
+    static float scales[UNITS], biases[UNITS], outputs[SAMPLES * PLACES * UNITS];
+    for (size_t i = 0; i < sizeof values; i++)
+        values[i] = (uint8_t)next();
+    for (size_t i = 0; i < sizeof weights; i++)
+        weights[i] = random_weight();
+    for (int i = 0; i < UNITS; i++) {
+        origins[i % PLACES] = (int32_t)(next() % (INPUTS / 2));
+        offsets[i % READS] = (int32_t)(next() % (INPUTS / 2 - 1));
+        scales[i] = (float)(next() % 1000) / 2e5f;
+        biases[i] = (float)(next() % 1000) / 7;
+    }
+    bl_layer layer = {origins, offsets, weights, scales, biases, .target = INPUTS};
+    layer.places = 1 + next() % PLACES;
+    layer.reads = 1 + next() % READS;
+    layer.units = UNITS - next() % 3 * BL_UNITS_AT_ONCE;
+    const ptrdiff_t count = 1 + next() % SAMPLES, stride = sizeof values / SAMPLES;
+    kernels->run_layer(&layer, values, stride, count, NULL);
+    mix(values, sizeof values);
+    kernels->run_layer(&layer, values, stride, count, outputs);
+    mix(outputs, (size_t)(count * layer.places * layer.units) * sizeof(float));
 }
 
 static float signed_unit(void) { return (float)((int)next() % 2001 - 1000) / 1000; }
@@ -157,6 +192,7 @@ int main(void)
         for (int repeat = 0; repeat < 60; repeat++) {
             run(sets[set]);
             run_descriptors(sets[set]);
+            run_network(sets[set]);
             run_integral(sets[set]->integral, (unsigned)repeat);
         }
         printf("%s %08x\n", sets[set]->name, digest);

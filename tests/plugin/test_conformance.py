@@ -128,6 +128,22 @@ def test_an_error_in_a_plugin_is_reported_as_the_promise_that_it_breaks(method, 
         conformance.check(kind)
 
 
+@pytest.mark.parametrize(
+    ("response", "promise"),
+    [
+        (Response("vector", 12, grid=(2, 4)), "divides its size"),
+        (Response("vector", 12, grid=(0, 4)), "rows and columns"),
+        (Response("vector", 12, grid=(-2, -3)), "rows and columns"),
+        (Response("vector", 12, grid=(1.5, 2)), "rows and columns"),
+        (Response("vector", 12, grid=(2, 2, 3)), "rows and columns"),
+        (Response("code", 256, grid=(2, 2)), "only for a vector"),
+    ],
+)
+def test_a_grid_that_does_not_fit_its_response_is_caught(response, promise):
+    with pytest.raises(AssertionError, match=promise):
+        conformance.check(Contrast(response))
+
+
 class Means(plugin.MultiOutputLearner):
     """Each output follows the input of its own number."""
 
@@ -171,6 +187,7 @@ def test_a_sound_learner_with_several_outputs_conforms():
     ("fault", "promise"),
     [
         (scaled(lambda objective: np.arange(objective.output_count) > 0), "lower the loss"),
+        (scaled(lambda objective: not objective.groups), "lower the loss"),
         (scaled(lambda objective: 1 + objective.threads * 1e-9), "alike at any thread count"),
         (scaled(lambda _: np.random.default_rng().uniform(0.9, 1)), "from objective.rng alone"),
         (altered(lambda outputs: outputs + 1e-9 * len(outputs)), "same outputs in any batch"),
@@ -180,7 +197,7 @@ def test_a_sound_learner_with_several_outputs_conforms():
         ({"validate": lambda _: None}, "'slopes' is one entry short"),
         ({"rounds": 0}, "at least one round"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_fault_of_a_learner_with_several_outputs_is_named(fault, promise):
     learner = Means()

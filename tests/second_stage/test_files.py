@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from builders import assert_same, opened, places, random_cascade
+from builders import assert_same, opened, places, random_cascade, random_network
 
 import boostlocal
 from boostlocal.io import container, model_file
@@ -21,13 +21,7 @@ def random_look(rng, names, outputs):
     kinds = [find(FeatureType, name) for name in names]
     features = tuple(Feature(kind, kind.propose(context, 1)[0]) for kind in kinds)
     look = Look((16, 16), 1.5, features, np.float32([(0, 1)] * len(names)), (2.0, 4.0), outputs)
-    state = {
-        "weights": rng.integers(-128, 128, (4, look.input_count), np.int8),
-        "scales": np.full(4, 1e-5, np.float32),
-        "biases": np.ones(4, np.float32),
-        "output_weights": rng.standard_normal((4, outputs), np.float32) / 4,
-        "offsets": np.zeros(outputs, np.float32),
-    }
+    state = random_network(rng, look.input_count, outputs)
     weak = Weak(find(Learner, "network"), (), state)
     return replace(look, weaks=(weak,), scales=(1.0,), threshold=-20.0)
 
@@ -92,11 +86,11 @@ def test_nonsense_in_any_array_is_refused_or_runs_safely(model):
     body, pools = opened(model_file.encode(model))
     nodes = [node[key] for node, key in places(body["second_stage"])]
     slots = [node for node in nodes if isinstance(node, list) and node and str(node[0]) in pools]
-    assert len(slots) == 2 * 6 + 3
+    assert len(slots) == 2 * 8 + 3
     extremes = {
         "float32": [-3e38, -1e6, 0, 1e-45, 1e6, 3e38],
         "int32": [-(2**31), -(2**15), -8, 0, 8, 24, 2**15 - 1, 2**31 - 1],
-        "int8": [-128, 0, 127],
+        "int8": [-128, -63, 0, 127],
     }
     for dtype, start, shape in slots:
         size = int(np.prod(shape))
@@ -134,6 +128,40 @@ def with_last_look(model, **changes):
 )
 def test_parts_that_do_not_fit_each_other_are_refused_with_the_cause(model, damage, cause):
     damaged = replace(model, second_stage=replace(model.second_stage, **damage(model)))
+    with pytest.raises(ValueError, match=f"cannot load m.blm: .*{cause}"):
+        model_file.decode(model_file.encode(damaged), "m.blm")
+
+
+@pytest.mark.parametrize(
+    ("name", "place", "change", "cause"),
+    [
+        ("offsets", 4, lambda farthest: farthest + 1, "no earlier one gives"),
+        ("offsets", 13, lambda farthest: farthest + 1, "no earlier one gives"),
+        ("offsets", -1, lambda farthest: farthest + 1, "no earlier one gives"),
+        ("origins", -1, lambda origin: origin + 1, "no earlier one gives"),
+        ("origins", 0, lambda _: 2**31 - 1, "no earlier one gives"),
+        ("origins", 0, lambda _: -1, "no earlier one gives"),
+        ("offsets", 0, lambda _: -1, "no earlier one gives"),
+        ("shape", 0, lambda count: count - 1, "no earlier one gives"),
+        ("shape", 0, lambda _: 2**31 - 1, "too many"),
+        ("shape", 1, lambda _: 17, "does not fit its outputs"),
+        ("shape", 1, lambda _: 0, "does not fit its outputs"),
+        ("sizes", 0, lambda _: 0, "each layer's numbers"),
+        ("sizes", 0, lambda _: 2**31 - 1, "products"),
+        ("sizes", (0, 1), lambda reads: reads + 1, "the state should be"),
+        ("weights", 0, lambda _: 64, "weights is beyond"),
+        ("weights", -1, lambda _: -128, "weights is beyond"),
+        ("scales", 0, lambda _: 1e20, "scales is beyond"),
+        ("biases", -1, lambda _: -1e20, "biases is beyond"),
+    ],
+    ids=range(18),
+)
+def test_a_network_that_would_read_astray_or_overflow_is_refused(model, name, place, change, cause):
+    (weak,) = model.second_stage.looks[-1].weaks
+    array = weak.state[name].copy()
+    array[place] = change(array[place])
+    looks = with_last_look(model, weaks=(replace(weak, state=weak.state | {name: array}),))
+    damaged = replace(model, second_stage=replace(model.second_stage, **looks))
     with pytest.raises(ValueError, match=f"cannot load m.blm: .*{cause}"):
         model_file.decode(model_file.encode(damaged), "m.blm")
 

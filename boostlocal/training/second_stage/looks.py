@@ -105,7 +105,9 @@ class LookTrainer:
 
 def _features_of(kind: FeatureType, context: Context) -> list[Feature]:
     """Distinct features that give about _INPUTS_OF_A_TYPE inputs. Few must each cover much."""
-    count = int(np.clip(_INPUTS_OF_A_TYPE // input_width(kind.response), 1, _MOST_FEATURES_OF_A_TYPE))
+    count = int(
+        np.clip(_INPUTS_OF_A_TYPE // input_width(kind.response), 1, _MOST_FEATURES_OF_A_TYPE)
+    )
     rows = kind.propose(replace(context, coverage=1 / count), count)
     try:
         kind.validate(rows, context.window)

@@ -6,7 +6,7 @@ from boostlocal.core._simd cimport active, bl_filters, bl_kernels, bl_patch
 
 
 cdef void _pack(const int32_t *weights, bl_filters *filters) noexcept nogil:
-    """From 32 weights for each tap: 4 x 4 grey pixels, then 2 x 2 of each chroma."""
+    """Fill filters from 32 weights for each tap: 4 x 4 grey pixels, then 2 x 2 of each chroma."""
     cdef int number, cell, half, pair, first, second, total
     for number in range(32):
         total = 0

@@ -1,7 +1,14 @@
 from boostlocal.plugin import Array, Bytes
 
 def fill(
-    inputs: Bytes, start: int, size: int, rows: Array, means: Array, factors: Array, values: Array, first: int
+    inputs: Bytes,
+    start: int,
+    size: int,
+    rows: Array,
+    means: Array,
+    factors: Array,
+    values: Array,
+    first: int,
 ) -> None: ...
 def gather(values: Array, origins: Array, offsets: Array, patches: Array) -> None: ...
 def scatter(patches: Array, origins: Array, offsets: Array, values: Array) -> None: ...

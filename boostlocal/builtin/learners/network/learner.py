@@ -34,7 +34,7 @@ class Network(MultiOutputLearner):
 
     A network convolves responses that lie on a grid, and has a hidden layer. Apart, none can
     lean on another's features, so their mean does better on new photos than one for all.
-    Weights and activations are rounded to bytes, so a prediction is quick and the same on every CPU.
+    Weights and activations are rounded to bytes, so predictions are quick and alike on every CPU.
     """
 
     name = "network"
@@ -61,6 +61,8 @@ class Network(MultiOutputLearner):
         units = int(sizes[-1, 2])
 
         def predict(inputs: Bytes) -> Array:
+            if inputs.shape[1:] != (input_count,):
+                raise ValueError(f"the network takes {input_count} inputs, got {inputs.shape}")
             outputs = np.empty((len(inputs), units), np.float32)
             run(np.ascontiguousarray(inputs), first, np.zeros(room, np.uint8), outputs)
             return outputs[:, :output_count]
@@ -90,8 +92,10 @@ class Network(MultiOutputLearner):
             biases=(np.float32, (units.sum(),)),
         )
         input_count, output_count = self.shape(state)
-        if (units % _UNITS_AT_ONCE).any() or places[-1] != 1 or not 0 < output_count <= units[-1]:
-            raise ValueError(f"it needs units in blocks of {_UNITS_AT_ONCE}, and some outputs")
+        if (units % _UNITS_AT_ONCE).any():
+            raise ValueError(f"it needs units in blocks of {_UNITS_AT_ONCE}")
+        if places[-1] != 1 or not 0 <= int(units[-1]) - output_count < _UNITS_AT_ONCE:
+            raise ValueError("its last layer does not fit its outputs")
         targets = _first_target(input_count) + np.cumsum(places * units) - places * units
         if input_count < 1 or targets[-1] > _MOST_VALUES or reads.max() > _MOST_READS:
             raise ValueError("it has no inputs, or too many")
@@ -99,7 +103,8 @@ class Network(MultiOutputLearner):
             np.maximum.reduceat(state[name], np.cumsum(counts) - counts).astype(np.int64)
             for name, counts in (("origins", places), ("offsets", reads))
         )
-        if min(state["origins"].min(), state["offsets"].min()) < 0 or (farthest + 4 > targets).any():
+        nearest = min(state["origins"].min(), state["offsets"].min())
+        if nearest < 0 or (farthest + 4 > targets).any():
             raise ValueError("a layer reads values that no earlier one gives")
         limits = {"weights": _LARGEST_WEIGHT, "scales": _LARGEST_FLOAT, "biases": _LARGEST_FLOAT}
         for name, limit in limits.items():
@@ -108,7 +113,7 @@ class Network(MultiOutputLearner):
 
 
 def _first_target(input_count: int) -> int:
-    """Layers read in fours, so a gap follows the inputs."""
+    """Where the first layer writes. Layers read in fours, so three zeros follow the inputs."""
     return input_count + 3
 
 

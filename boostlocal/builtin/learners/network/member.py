@@ -164,7 +164,10 @@ class _Batch:
         return sums + layer.biases
 
     def backward(self, output_errors: Array) -> list[tuple[Array, Array]]:
-        """The gradients of each layer's weights and biases, after `forward`."""
+        """The gradients of each layer's weights and biases, after `forward`.
+
+        Those before the dropout lack the masks' constant scale, which makes no difference to Adam.
+        """
         layers, gradients = self._member.layers, []
         self._sums[-1][:] = output_errors
         for layer, patches, errors in [*zip(layers, self._patches, self._sums, strict=True)][::-1]:
