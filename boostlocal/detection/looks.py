@@ -115,5 +115,5 @@ def around(middles: Floats, box_sides: Floats) -> Floats:
 def within(xyxy: Floats, image: Size | tuple[float, float]) -> Floats:
     """Clip boxes to the image, as labelled boxes are, but leave each some area."""
     clipped = np.empty(xyxy.shape)
-    _looks.clip(xyxy, *image, _SHORTEST_SIDE, clipped)
+    _looks.clip(xyxy, image[0], image[1], _SHORTEST_SIDE, clipped)
     return clipped

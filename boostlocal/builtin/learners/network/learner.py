@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 import numpy as np
 
@@ -55,7 +54,8 @@ class Network(MultiOutputLearner):
 
     def predictor(self, state: State) -> Predictor:
         (input_count, output_count), sizes = self.shape(state), state["sizes"]
-        run = partial(_layers.run, *(state[name] for name in _PARTS))
+        _, origins, offsets, weights, scales, biases = (state[name] for name in _PARTS)
+        layers = sizes, origins, offsets, weights, scales, biases
         first = _first_target(input_count)
         room = _SAMPLES_AT_ONCE, first + int(sizes[:-1, 0] @ sizes[:-1, 2])
         units = int(sizes[-1, 2])
@@ -64,7 +64,9 @@ class Network(MultiOutputLearner):
             if inputs.shape[1:] != (input_count,):
                 raise ValueError(f"the network takes {input_count} inputs, got {inputs.shape}")
             outputs = np.empty((len(inputs), units), np.float32)
-            run(np.ascontiguousarray(inputs), first, np.zeros(room, np.uint8), outputs)
+            _layers.run(
+                *layers, np.ascontiguousarray(inputs), first, np.zeros(room, np.uint8), outputs
+            )
             return outputs[:, :output_count]
 
         return predict
@@ -151,7 +153,7 @@ def _rounded_layers(members: Sequence[Member], input_count: int) -> Iterator[tup
     biases = np.mean([member.layers[-1].biases for member in members], axis=0)
     spare = -len(biases) % _UNITS_AT_ONCE
     weights = np.pad(np.vstack(last_weights), ((0, 0), (0, spare)))
-    offsets, means = np.concatenate(last_offsets), np.zeros(len(weights))
+    offsets, means = np.concatenate(last_offsets), np.zeros(len(weights), np.float32)
     yield _rounded(last.origins, offsets, weights, np.pad(biases, (0, spare)), means)
 
 
