@@ -144,6 +144,8 @@ class Look:
         The outputs are the sum of each weak learner's, times its scale.
     threshold
         A box is rejected unless its log-odds of holding an object reach this.
+    repeats
+        Whether it looks once more at a likely box that it has moved far.
     """
 
     window: Size
@@ -155,6 +157,7 @@ class Look:
     weaks: tuple[Weak, ...] = ()
     scales: tuple[float, ...] = ()
     threshold: float = -math.inf
+    repeats: bool = False
 
     @cached_property
     def halo(self) -> int:

@@ -14,6 +14,7 @@ from boostlocal.plugin import MultiOutputLearner, PluginError, Stack, Windows
 
 # Offsets of the centre, in box sides, and of the log sides. These factors give each a like spread.
 _OFFSET_SCALES = np.array([5.0, 5.0, 4.0, 4.0])
+_FAR_OFFSET, _WORTH_REPEATING = 0.55, -2.0  # The second is in log-odds.
 _WIDEST_LOG_ASPECT = 1.6
 _SHORTEST_SIDE = 2.0
 _BOXES_AT_ONCE = 96
@@ -37,7 +38,16 @@ class LookRunner:
         self, octaves: Sequence[Bytes], xyxy: Floats, factor: float = 1.0, threads: int = 1
     ) -> tuple[Floats, Floats]:
         """The corrected boxes and the outputs. `octaves[0]` is the image scaled by `factor`."""
+        boxes, outputs = self._run_once(octaves, xyxy, factor, threads)
+        if self.look.repeats:
+            far = np.abs(outputs[:, 1:BOX_OUTPUTS]).max(axis=1) > _FAR_OFFSET
+            if len(rows := np.flatnonzero(far & (outputs[:, 0] > _WORTH_REPEATING))):
+                boxes[rows], outputs[rows] = self._run_once(octaves, boxes[rows], factor, threads)
+        return boxes, outputs
 
+    def _run_once(
+        self, octaves: Sequence[Bytes], xyxy: Floats, factor: float, threads: int
+    ) -> tuple[Floats, Floats]:
         def run_from(start: int) -> tuple[Floats, Floats]:
             some = xyxy[start : start + _BOXES_AT_ONCE]
             crops = np.empty((len(some), len(octaves[0]), *self.look.crop_size[::-1]), np.uint8)

@@ -8,7 +8,8 @@ import numpy as np
 
 from boostlocal.core import pixels
 from boostlocal.core.arrays import Array, Bytes, Floats
-from boostlocal.core.boxes import non_maximum_suppression, sides
+from boostlocal.core.boxes import areas, non_maximum_suppression, sides
+from boostlocal.core.pairs import overlapping_pairs
 from boostlocal.detection import _looks
 from boostlocal.detection.detections import Detections
 from boostlocal.detection.looks import LookRunner, last_octave
@@ -17,11 +18,13 @@ from boostlocal.model import BOX_OUTPUTS, SecondStage
 
 _PROPOSAL_IOU = 0.45
 _SIZE_SLACK = 2.5  # How far a proposal's size may be from its object's.
-_SAME_BOX_IOU = 0.65  # Boxes this alike are merged, so the next look sees each object about once.
+_SAME_BOX_IOU = 0.72  # Boxes this alike are merged, so the next look sees each object about once.
 _FIT_TO_VOTE = 0.55
 _EARLIER_LOGITS = 0.35  # The weight of the earlier looks in the running mean of label logits.
 _SECOND_LABEL_SHARE = 0.3  # With this probability, a box also gets a label from another group.
 _LARGEST_LOG_ODDS = 30.0
+# Soft suppression begins at this share of a limit, and takes at most this share of a box's chance.
+_SOFT_START, _MOST_DOUBT = 0.55, 0.9
 # A detection with this chance of being right scores 1. F1 peaks at a chance of half the best F1.
 _OPERATING_CHANCE = 0.35
 
@@ -137,7 +140,8 @@ class SecondStageRunner:
             kept = np.flatnonzero(leaders == np.arange(len(rows)))
             means = _voted(np.hstack([xyxy, votes]), log_odds[rows], leaders)[kept]
             rows, votes = rows[kept], means[:, 4:]
-            right = np.minimum(sigmoid(log_odds[rows]) * votes.max(axis=1), 1 - 1e-12)
+            chances = _softly_suppressed(means[:, :4], sigmoid(log_odds[rows]), stage)
+            right = np.minimum(chances * votes.max(axis=1), 1 - 1e-12)
             scores = right / (1 - right) * (1 / _OPERATING_CHANCE - 1)
             labels = self._labels[self._groups == group][votes.argmax(axis=1)]
             angles = np.zeros(len(rows))
@@ -175,6 +179,21 @@ def _merged(found: Candidates) -> Candidates:
     evidence = found.evidence.copy()
     np.maximum.at(evidence, leaders, found.evidence)
     return found._replace(xyxy=xyxy, evidence=evidence).take(leaders == np.arange(len(leaders)))
+
+
+def _softly_suppressed(xyxy: Floats, chances: Floats, stage: SecondStage) -> Floats:
+    """Lower the chance of a box that a likelier one nearly suppresses: it may be the same object."""
+    if len(xyxy) < 2:
+        return chances
+    least = _SOFT_START * min(stage.overlap, stage.containment)
+    one, other, share = overlapping_pairs(xyxy, xyxy, least, of_first=True)
+    size = areas(xyxy)
+    iou = share / (1 + size[other] / size[one] - share)
+    nearness = np.maximum(iou / stage.overlap, share / stage.containment) * (one != other)
+    doubts = np.zeros(len(xyxy))
+    ramp = np.minimum((nearness - _SOFT_START) / (1 - _SOFT_START), 1)
+    np.maximum.at(doubts, np.maximum(one, other), ramp * chances[np.minimum(one, other)])
+    return chances * (1 - _MOST_DOUBT * doubts)
 
 
 def _voted(values: Floats, log_odds: Floats, leaders: Array) -> Floats:

@@ -35,6 +35,7 @@ class _LookRecord(msgspec.Struct, forbid_unknown_fields=True):
     weaks: Annotated[list[WeakRecord], Meta(min_length=1)]
     scales: tuple[_Number, ...]
     threshold: _Number
+    repeats: bool = False
 
 
 class SecondStageRecord(msgspec.Struct, forbid_unknown_fields=True):
@@ -58,6 +59,7 @@ def pack_second_stage(stage: SecondStage, packer: Packer) -> SecondStageRecord:
             [pack_weak(weak, packer) for weak in look.weaks],
             look.scales,
             look.threshold,
+            look.repeats,
         )
         for look in stage.looks
     ]
@@ -104,6 +106,7 @@ def _unpack_look(record: _LookRecord, outputs: int, reader: WeakReader, arrays: 
         tuple(map(reader.read, record.weaks)),
         record.scales,
         record.threshold,
+        record.repeats,
     )
     validate_features(look.features, look.window)
     if look.ranges.shape != (len(look.features), 2) or look.ranges.dtype != np.float32:

@@ -123,9 +123,9 @@ def _rotations(angles: Array) -> Floats:
 def recoloured(crops: Bytes, strength: float, rng: np.random.Generator) -> Bytes:
     """Change each crop's contrast, brightness, saturation and tint."""
     count, channels = crops.shape[:2]
-    contrast, saturation = np.exp(rng.normal(0, 0.2 * strength, (2, count)))
+    contrast, saturation = np.exp(rng.normal(0, 0.3 * strength, (2, count)))
     gains = np.column_stack([contrast, contrast * saturation, contrast * saturation])
-    shifts = rng.normal(0, np.multiply(strength, (18, 3, 3)), (count, 3))
+    shifts = rng.normal(0, np.multiply(strength, (28, 4, 4)), (count, 3))
     wrong = wrong_colours(count, rng) if channels == 3 else np.eye(3)
     return mix_colours(crops, wrong * gains[:, None], np.matmul(wrong, shifts[..., None]))
 

@@ -71,6 +71,7 @@ class LookTrainer:
             (smallest, largest) if self.use_size else _BELOW_EVERY_SIZE,
             output_count,
             threshold=plan.threshold,
+            repeats=plan.repeats,
         )
 
     def describe(

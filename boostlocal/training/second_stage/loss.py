@@ -8,7 +8,7 @@ from boostlocal.core.arrays import Array
 from boostlocal.training.second_stage import _loss
 
 _IOU_TO_LEARN_OFFSETS, _IOU_TO_LEARN_LABELS = 0.3, 0.45
-_HUBER_WIDTH, _OFFSET_WEIGHT = 0.3, 2.5
+_HUBER_WIDTH, _OFFSET_WEIGHT = 0.15, 6.0
 _LABEL_SMOOTHING = 0.05
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from boostlocal.core.pairs import overlapping_pairs
 from boostlocal.io.photos import Photo
 
-_OVERLAP, _MOST_OVERLAP = 0.42, 0.6
-_CONTAINMENT, _MOST_CONTAINMENT = 0.85, 1.0
+_OVERLAP, _MOST_OVERLAP = 0.5, 0.65
+_CONTAINMENT, _MOST_CONTAINMENT = 1.0, 1.0
 _RARE = 0.02  # This share of the objects may overlap a neighbour by more than the limits.
 _REGULAR = 0.2  # Two labels may share an object if this share of the rarer one's boxes overlap.
 

@@ -31,7 +31,7 @@ _SAME_BOX = 0.75
 _CROPS_AT_ONCE = 384
 _PROPOSAL_JITTER = np.array([0.2, 0.2, 0.24, 0.24])  # In a look's offsets, as is the next.
 _OBJECT_JITTER = np.array([5, 5, 5.6, 5.6])
-_BLURRED_SHARE, _HIDDEN_SHARE, _SWAPPED_SHARE = 0.2, 0.1, 0.15
+_BLURRED_SHARE, _HIDDEN_SHARE, _SWAPPED_SHARE = 0.2, 0.15, 0.1
 _EXACT_TILT = 0.2
 # Some samples are given a very wrong size, so that an unusual size alone rejects no object.
 _WRONG_SIZE_SHARE, _SIZE_NOISE, _WRONG_SIZE_NOISE = 0.25, 0.1, 0.7

@@ -28,6 +28,8 @@ class LookPlan(NamedTuple):
         It rejects a box whose log-odds are lower.
     weight
         How far its log-odds are trusted, before held-out photos have their say.
+    repeats
+        As `Look.repeats`.
     costly
         Whether it uses the costly feature types too.
     """
@@ -41,6 +43,7 @@ class LookPlan(NamedTuple):
     ious: tuple[float, float]
     threshold: float
     weight: float
+    repeats: bool = False
     costly: bool = False
 
     def among(self, kinds: Sequence[FeatureType]) -> Sequence[FeatureType]:
@@ -55,8 +58,8 @@ class LookPlan(NamedTuple):
 
 
 # The first look sees every proposal, so it is cheap. The last sees few, and tells labels apart.
-_COARSE = LookPlan(32, 1.5, 1, 7, (0.2, 0.4), 0.13, (0.2, 0.55), -2.7, 0.25)
-_MIDDLE = LookPlan(32, 1.4, None, 9, (0.2, 0.4), 0.1, (0.35, 0.75), -3.2, 0.45)
+_COARSE = LookPlan(32, 1.5, 1, 7, (0.2, 0.4), 0.13, (0.2, 0.55), -3.0, 0.25)
+_MIDDLE = LookPlan(32, 1.4, None, 9, (0.2, 0.4), 0.1, (0.35, 0.75), -3.2, 0.45, repeats=True)
 _FINE = LookPlan(48, 1.25, None, 6, (0.15, 0.3), 0.06, (0.35, 0.75), -30.0, 0.65)
 
 SCHEDULES = {
@@ -67,7 +70,7 @@ SCHEDULES = {
 }
 CASCADE_WEIGHT = 0.45
 
-_COSTLY_LOOK = LookPlan(64, 1.25, None, 2.5, (0.2, 0.35), 0.08, (0.35, 0.75), -30.0, 0.7, True)
+_COSTLY_LOOK = LookPlan(64, 1.25, None, 2.5, (0.2, 0.35), 0.08, (0.35, 0.75), -30.0, 0.7, costly=True)
 
 
 def schedule_for(looks: int, kinds: Sequence[FeatureType]) -> Sequence[LookPlan]:
