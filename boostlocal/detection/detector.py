@@ -5,6 +5,7 @@ import numbers
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
+from itertools import repeat
 from typing import Any
 
 import msgspec
@@ -18,7 +19,7 @@ from boostlocal.detection.detections import Detections
 from boostlocal.detection.refine import refined
 from boostlocal.detection.rotation import Rotation
 from boostlocal.detection.scanner import Scanner
-from boostlocal.detection.second_stage import SecondStageRunner
+from boostlocal.detection.second_stage import Candidates, SecondStageRunner
 from boostlocal.io import atomic, model_file
 from boostlocal.io.images import ImageLike, read_channels, read_pixels, several
 from boostlocal.model import Cascade, Model, Scan
@@ -86,8 +87,9 @@ class Detector:
             Override the model's pixels between windows, ratio between sizes, and clockwise
             rotations to search in degrees.
         merge
-            If false, give each window that passes, unclipped and with the cascade's own score.
-            No second stage is run. `threshold` then applies to that score, and None keeps them all.
+            If false, give each window that passes, unmoved and unclipped, with the cascade's own
+            score or a second stage's log-odds. `threshold` then applies to that score, and None
+            keeps them all.
         """
         _check_sizes(min_size, max_size)
         if threshold is None:
@@ -161,22 +163,31 @@ class Detector:
         """Score each crop as one window, on the scale of `detect(merge=False)`.
 
         The object fills each crop, or lies at `box` (x, y, width, height) in it. A crop that
-        the model's cascades all reject gets minus infinity.
+        the model rejects gets minus infinity.
         """
         images = [read_channels(crop, self._model.colour) for crop in several(crops)]
         if not all(image.size for image in images):
             raise ValueError("a crop is empty")
         if box is not None and not (len(box) == 4 and np.isfinite(box).all() and min(box[2:]) > 0):
             raise ValueError(f"box must be (x, y, width, height) with an area, got {box}")
-        best = np.full(len(images), -math.inf)
-        for scanner in self._scanners(Scan(step=self._model.scan.step)):
+        scanners, boxes = (
+            self._scanners(Scan(step=self._model.scan.step)),
+            [_as_corners(box, image) for image in images],
+        )
+        scores = np.empty((len(images), len(scanners)))
+        for view, scanner in enumerate(scanners):
             for start in range(0, len(images), _CROPS_AT_ONCE):
                 part = slice(start, start + _CROPS_AT_ONCE)
-                patches = [
-                    windows_around(image, scanner.cascade, _as_corners(box, image))
-                    for image in images[part]
-                ]
-                best[part] = np.maximum(best[part], scanner.score_crops(np.concatenate(patches)))
+                patches = map(windows_around, images[part], repeat(scanner.cascade), boxes[part])
+                scores[part, view] = scanner.score_crops(np.concatenate(list(patches)))
+        best = scores.max(axis=1)
+        if self._second_stage:
+            for row in np.flatnonzero(best > -math.inf).tolist():
+                view = int(scores[row].argmax())
+                window = Candidates.of(scanners[view].cascade, view, boxes[row], best[[row]])
+                best[row] = self._second_stage.judge(images[row], window).scores.max(
+                    initial=-np.inf
+                )
         return best
 
     def outlines(
@@ -246,8 +257,9 @@ class Detector:
         rotation = Rotation((width, height), angle) if angle and channels.size else None
         upright = rotation.apply(channels, threads=threads) if rotation else channels
         scanners = self._scanners(scan, *([(width, height), angle] if rotation else []))
-        if merge and self._second_stage:
-            found = self._second_stage.search(scanners, upright, sizes, threads)
+        if stage := self._second_stage:
+            search = stage.search if merge else stage.search_windows
+            found = search(scanners, upright, sizes, threads)
         else:
             found = _scan_alone(scanners, upright, sizes, threads, merge)
         if angle:

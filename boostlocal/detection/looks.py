@@ -38,16 +38,18 @@ class LookRunner:
         self, octaves: Sequence[Bytes], xyxy: Floats, factor: float = 1.0, threads: int = 1
     ) -> tuple[Floats, Floats]:
         """The corrected boxes and the outputs. `octaves[0]` is the image scaled by `factor`."""
-        boxes, outputs = self._run_once(octaves, xyxy, factor, threads)
+        boxes, outputs = self.run_once(octaves, xyxy, factor, threads)
         if self.look.repeats:
             far = np.abs(outputs[:, 1:BOX_OUTPUTS]).max(axis=1) > _FAR_OFFSET
             if len(rows := np.flatnonzero(far & (outputs[:, 0] > _WORTH_REPEATING))):
-                boxes[rows], outputs[rows] = self._run_once(octaves, boxes[rows], factor, threads)
+                boxes[rows], outputs[rows] = self.run_once(octaves, boxes[rows], factor, threads)
         return boxes, outputs
 
-    def _run_once(
-        self, octaves: Sequence[Bytes], xyxy: Floats, factor: float, threads: int
+    def run_once(
+        self, octaves: Sequence[Bytes], xyxy: Floats, factor: float = 1.0, threads: int = 1
     ) -> tuple[Floats, Floats]:
+        """As `run`, without a second pass."""
+
         def run_from(start: int) -> tuple[Floats, Floats]:
             some = xyxy[start : start + _BOXES_AT_ONCE]
             crops = np.empty((len(some), len(octaves[0]), *self.look.crop_size[::-1]), np.uint8)

@@ -14,7 +14,7 @@ from boostlocal.detection import _looks
 from boostlocal.detection.detections import Detections
 from boostlocal.detection.looks import LookRunner, last_octave
 from boostlocal.detection.scanner import Scanner
-from boostlocal.model import BOX_OUTPUTS, SecondStage
+from boostlocal.model import BOX_OUTPUTS, Cascade, SecondStage
 
 _PROPOSAL_IOU = 0.45
 _SIZE_SLACK = 2.5  # How far a proposal's size may be from its object's.
@@ -47,6 +47,12 @@ class Candidates(NamedTuple):
     views: Array
     label_logits: Floats
 
+    @classmethod
+    def of(cls, cascade: Cascade, view: int, xyxy: Floats, scores: Floats) -> "Candidates":
+        """Windows that have passed a cascade."""
+        evidence = (scores[:, None] - cascade.floor) * cascade.weight
+        return cls(xyxy, evidence, np.full(len(xyxy), view), np.empty((len(xyxy), 0)))
+
     def take(self, rows: Array) -> "Candidates":
         return Candidates(*(column[rows] for column in self))
 
@@ -56,6 +62,7 @@ def propose(
     channels: Bytes,
     sizes: Sequence[tuple[float | None, float | None]],
     threads: int = 1,
+    overlap: float = _PROPOSAL_IOU,
 ) -> tuple[list[Bytes], Candidates]:
     """The image's octaves, and the locally best windows of each cascade in its range of sizes."""
     image = channels.shape[2], channels.shape[1]
@@ -66,9 +73,8 @@ def propose(
     parts = []
     for view, (scanner, plan) in enumerate(zip(scanners, plans, strict=True)):
         xyxy, scores = scanner.windows(octaves, plan, threads)
-        rows = np.flatnonzero(non_maximum_suppression(xyxy, _PROPOSAL_IOU) == np.arange(len(xyxy)))
-        evidence = (scores[rows, None] - scanner.cascade.floor) * scanner.cascade.weight
-        parts.append((xyxy[rows], evidence, np.full(len(rows), view), np.empty((len(rows), 0))))
+        rows = np.flatnonzero(non_maximum_suppression(xyxy, overlap) == np.arange(len(xyxy)))
+        parts.append(Candidates.of(scanner.cascade, view, xyxy[rows], scores[rows]))
     return octaves[: needed + 1], Candidates(*map(np.concatenate, zip(*parts, strict=True)))
 
 
@@ -98,9 +104,17 @@ class SecondStageRunner:
         return found[(shorter >= (sizes[0] or 0)) & (shorter <= (sizes[1] or math.inf))]
 
     def examine(
-        self, octaves: Sequence[Bytes], found: Candidates, factor: float = 1.0, threads: int = 1
+        self,
+        octaves: Sequence[Bytes],
+        found: Candidates,
+        factor: float = 1.0,
+        threads: int = 1,
+        in_place: bool = False,
     ) -> Candidates:
-        """Take the candidates through every look. Each moves them, and rejects the unlikely."""
+        """Take the candidates through every look, which rejects the unlikely.
+
+        Unless they stay `in_place`, it also moves them, and like ones are merged.
+        """
         for runner in self._looks:
             if not len(found.xyxy):
                 return Candidates(
@@ -109,26 +123,46 @@ class SecondStageRunner:
                     found.views,
                     np.empty((0, self._looks[-1].look.output_count - BOX_OUTPUTS)),
                 )
-            xyxy, outputs = runner.run(octaves, found.xyxy, factor, threads)
+            run = runner.run_once if in_place else runner.run
+            xyxy, outputs = run(octaves, found.xyxy, factor, threads)
             log_odds = outputs[:, 0]
             evidence = np.column_stack([found.evidence, log_odds])
             logits = outputs[:, BOX_OUTPUTS:]
             if found.label_logits.size:
                 logits = logits + _EARLIER_LOGITS * (found.label_logits - logits)
-            found = Candidates(xyxy, evidence, found.views, logits)
+            found = Candidates(found.xyxy if in_place else xyxy, evidence, found.views, logits)
             order = (-log_odds).argsort(kind="stable")
             found = found.take(order[: np.count_nonzero(log_odds >= runner.look.threshold)])
-            if runner is not self._looks[-1]:
+            if runner is not self._looks[-1] and not in_place:
                 found = _merged(found)
         return found
 
+    def search_windows(
+        self,
+        scanners: Sequence[Scanner],
+        channels: Bytes,
+        sizes: tuple[float | None, float | None],
+        threads: int,
+    ) -> Detections:
+        """As `judge`, for every window of these sizes that passes a cascade."""
+        _, windows = propose(scanners, channels, [sizes] * len(scanners), threads, overlap=1)
+        return self.judge(channels, windows, threads)
+
+    def judge(self, channels: Bytes, found: Candidates, threads: int = 1) -> Detections:
+        """The windows that no look rejects, unmoved, with their log-odds and likeliest labels."""
+        octaves = pixels.octaves_of(channels, last_octave(channels))
+        found = self.examine(octaves, found, threads=threads, in_place=True)
+        labels = self._labels[self._shares(found).argmax(axis=1)]
+        return Detections(
+            found.xyxy, self._log_odds(found), labels, np.zeros(len(labels)), found.views
+        )
+
     def decide(self, found: Candidates) -> Detections:
         """Score and label the candidates, and keep one for each object."""
-        stage = self.stage
-        log_odds = stage.bias + (found.evidence * stage.weights).sum(axis=1)
+        stage, log_odds = self.stage, self._log_odds(found)
         order = (-log_odds).argsort(kind="stable")
         found, log_odds = found.take(order), log_odds[order]
-        shares = softmax(found.label_logits) if len(stage.labels) > 1 else np.ones((len(order), 1))
+        shares = self._shares(found)
         best_groups = self._groups[shares.argmax(axis=1)]
         parts = []
         for group in range(max(stage.groups) + 1):
@@ -147,6 +181,14 @@ class SecondStageRunner:
             angles = np.zeros(len(rows))
             parts.append(Detections(means[:, :4], scores, labels, angles, found.views[rows]))
         return Detections.joined(parts)
+
+    def _log_odds(self, found: Candidates) -> Floats:
+        return self.stage.bias + (found.evidence * self.stage.weights).sum(axis=1)
+
+    def _shares(self, found: Candidates) -> Floats:
+        """Each label's probability, given that there is an object."""
+        several = len(self._labels) > 1
+        return softmax(found.label_logits) if several else np.ones((len(found.xyxy), 1))
 
 
 def sigmoid(log_odds: Array) -> Array:

@@ -19,14 +19,13 @@ from boostlocal.training.image_cache import ImageCache
 from boostlocal.training.thresholds import RecallSchedule
 
 # The mean number of proposals in a photo. They set a threshold, so no single photo meets a cap.
-_FOR_EACH_PHOTO, _FOR_EACH_OBJECT, _FOR_EACH_WINDOW = 40, 4, 1 / 4000
-_MORE_FOR_TRAINING = 2.5
-_PHOTOS_TO_COUNT_IN = 16
+_FOR_EACH_PHOTO, _FOR_EACH_OBJECT, _FOR_EACH_WINDOW = 60, 5, 1 / 3000
+_MORE_FOR_TRAINING = 2
+_PHOTOS_TO_COUNT_IN, _WINDOWS_TO_COUNT_IN = (16, 200), 3e6
 _PRUNING_LOSS = 0.02
 _FEWEST_TO_PRUNE_BY = 200
 _ENOUGH_IOU = 0.35  # From here, a look can move a box onto its object.
 _SCANS, _MOST_SCANNED_WINDOWS = 300, 1e8
-_MOST_PROPOSALS = 60_000
 
 
 class Proposals(NamedTuple):
@@ -42,6 +41,9 @@ class Proposals(NamedTuple):
 
     def take(self, rows: Array | slice) -> "Proposals":
         return Proposals(*(column[rows] for column in self))
+
+    def best(self, count: int) -> "Proposals":
+        return self.take(np.argsort(-self.scores, kind="stable")[:count])
 
 
 class Proposer(NamedTuple):
@@ -60,25 +62,30 @@ def proposer_of(
     scan: Scan,
     images: ImageCache,
     threads: int,
+    factor: float,
 ) -> Proposer:
     """Raise the thresholds of finished cascades, by what they find in some photos.
 
     `outputs` holds, for each cascade, its weak classifiers' outputs on held-out positives.
+    They will propose `factor` times the usual number of boxes.
     """
-    photos = photos[:_PHOTOS_TO_COUNT_IN]
+    affordable = _WINDOWS_TO_COUNT_IN / _mean_windows(cascades[0], photos, scan, images)
+    photos = photos[: int(np.clip(affordable, *_PHOTOS_TO_COUNT_IN))]
     raw = [replace(cascade, floor=0.0, weight=1.0) for cascade in cascades]
     found, windows = _scan(raw, photos, scan, images, 1, threads)
     truths = [photo.xyxy[photo.is_object(labels)] for photo in photos]
     objects = sum(map(len, truths))
     wanted = _FOR_EACH_PHOTO * len(photos) + _FOR_EACH_OBJECT * objects + _FOR_EACH_WINDOW * windows
-    ranked = np.sort(found.scores)[::-1]
+    wanted *= factor
+    found = found.best(len(found.scores))
+    ranked = found.scores
 
     def pruned_to(count: float) -> tuple[Cascade, ...]:
         cutoff = ranked[int(count)] if count < len(ranked) else -math.inf
         weight = 1 / max(float(ranked[: int(count)].std()), 0.1) if len(ranked) else 1.0
         return tuple(_pruned(*pair, cutoff, weight) for pair in zip(cascades, outputs, strict=True))
 
-    best = found.take(np.argsort(-found.scores, kind="stable")[: int(wanted)])
+    best = found.take(slice(int(wanted)))
     reached = sum(
         len(set(overlapping_pairs(truth, best.xyxy[best.photos == place], _ENOUGH_IOU).first))
         for place, truth in enumerate(truths)
@@ -95,12 +102,21 @@ def training_proposals(
     threads: int,
     hurry: bool,
 ) -> Proposals:
-    """The best proposals, best first. Few photos are scanned several times, on other windows."""
-    _, windows = _scan(proposer.lenient, photos[:2], scan, images, 1, threads)
-    affordable = _MOST_SCANNED_WINDOWS / max(windows / len(photos[:2]), 1)
+    """What the lenient cascades propose. Few photos are scanned several times, on other windows."""
+    affordable = _MOST_SCANNED_WINDOWS / _mean_windows(proposer.lenient[0], photos, scan, images)
     passes = int(np.clip(round(min(_SCANS, affordable) / len(photos)), 1, 1 if hurry else 8))
-    found, _ = _scan(proposer.lenient, photos, scan, images, passes, threads)
-    return found.take(np.argsort(-found.scores, kind="stable")[:_MOST_PROPOSALS])
+    return _scan(proposer.lenient, photos, scan, images, passes, threads)[0]
+
+
+def _mean_windows(
+    cascade: Cascade, photos: Sequence[Photo], scan: Scan, images: ImageCache
+) -> float:
+    """About how many windows a photo has, judged by the first few."""
+    plan, counts = Scanner(cascade, scan).plan, []
+    for channels, factor in map(images.read, photos[:8]):
+        size = channels.shape[2], channels.shape[1]
+        counts.append(plan(size, cascade.min_size * factor, None).window_count)
+    return max(float(np.mean(counts)), 1)
 
 
 def _scan(

@@ -28,6 +28,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     look_features: tuple[str, ...] = ("channels", "filters")
     look_learner: str = "network"
     use_size: bool = True
+    proposals: Annotated[float, Meta(ge=0.001, le=100)] = 1.0
 
     window: tuple[_Side, _Side] | None = None
     margin: Annotated[float, Meta(ge=-0.25, le=1)] | None = None
@@ -56,7 +57,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     seed: Annotated[int, Meta(ge=0)] = 0
 
     @classmethod
-    def chosen(cls, preset: str, given: dict[str, Any], has_crops: bool = False) -> "Settings":
+    def chosen(cls, preset: str, given: dict[str, Any], only_crops: bool = False) -> "Settings":
         """A preset with the caller's settings on top, checked. None leaves a setting as it is."""
         if preset not in PRESETS:
             raise ValueError(f"the preset {preset!r} is not one of: {', '.join(PRESETS)}")
@@ -66,17 +67,17 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         given = {name: value for name, value in given.items() if value is not None}
         one_stage = PRESETS[preset].one_stage
         alone: Settings = checked_settings((one_stage or {}) | given, cls, "setting")[1]
-        if alone.looks and (has_crops or alone.refine is False):
+        if alone.looks and (only_crops or alone.refine is False):
             raise ValueError(
                 "a second stage corrects boxes, and learns from whole photos; "
-                "leave `looks` out with crops, and with refine=False"
+                "leave `looks` out with crops alone, and with refine=False"
             )
         # An outline comes from the contours that one long cascade has matched.
         outlines = any(kind.quota for kind in alone.method().feature_types)
-        if not given.get("looks", not (has_crops or outlines or alone.refine is False)):
+        if not given.get("looks", not (only_crops or outlines or alone.refine is False)):
             if one_stage is None:
                 raise ValueError(
-                    f"the preset {preset!r} needs a second stage, and there is none with crops, "
+                    f"the preset {preset!r} needs a second stage, and there is none with crops alone, "
                     "contour features, refine=False or looks=0; use another preset for those"
                 )
             return alone

@@ -101,7 +101,8 @@ def train(
         backgrounds = as_backgrounds(negatives, images)
         dataset = backgrounds + crops.without(backgrounds) + labelled
     dataset.require_images()
-    chosen = Settings.chosen(preset, settings, any(photo.is_crop for photo in dataset))
+    kinds = {photo.is_crop for photo in dataset if photo.is_object(labels).any()}
+    chosen = Settings.chosen(preset, settings, only_crops=kinds == {True})
     method = chosen.method()
     saved = None if checkpoint is None else Checkpoint(checkpoint, dataset, labels, chosen)
     # Our own threads share the work out. BLAS's would compete with them, and could change a sum.

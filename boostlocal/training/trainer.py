@@ -106,7 +106,10 @@ class Trainer:
     def _proposer(self) -> Proposer:
         """One cascade for all labels, or one for each view if those propose more objects."""
         plan, first = self.plan, len(self.plan.views)
-        photos = [*held_out.scenes_of(plan), *(p for p in plan.photos if len(p.xyxy))]
+        photos = [
+            *held_out.scenes_of(plan),
+            *(p for p in plan.photos if len(p.xyxy) and not p.is_crop),
+        ]
 
         def trained(views: tuple[View, ...], start: int, share: float) -> Proposer:
             numbered = list(enumerate(views, start))
@@ -115,9 +118,9 @@ class Trainer:
             outputs = [
                 t.held_out_outputs(c.stages) for t, c in zip(trainers, cascades, strict=True)
             ]
-            scan = plan.augmentation.scan
+            scan, factor = plan.augmentation.scan, self.settings.proposals
             return proposer_of(
-                cascades, outputs, photos, plan.labels, scan, plan.images, self.threads
+                cascades, outputs, photos, plan.labels, scan, plan.images, self.threads, factor
             )
 
         best = trained(plan.views, 0, _PROPOSER_SHARE)

@@ -27,7 +27,8 @@ from boostlocal.training.second_stage.trainer import SecondStageTrainer
 from boostlocal.training.settings import Settings
 from boostlocal.training.time_budget import TimeBudget
 
-_MOST_PHOTOS = 2000
+# However many photos and proposals there are, these bound the work. They grow with `samples`.
+_MOST_PHOTOS, _MOST_PROPOSALS, _USUAL_SAMPLES = 2000, 60_000, 8000
 _PROBE_SAMPLES = 1000, 5000  # The fewest and the most for a look that tests an augmentation.
 _SECONDS_OF_A_HURRY = 15  # With less of the time budget left, work is cut to its minimum.
 _PHOTOS_FOR_A_GREY_COPY = 14  # One photo in this many is also used in grey.
@@ -50,29 +51,30 @@ class TwoStages:
         """The model, how its samples were augmented, and how it does on the held-out photos."""
         plan, settings, scan = self.plan, self.settings, self.plan.augmentation.scan
         # Photos with objects come first, so that a limit never leaves those out for backgrounds.
-        learnt = sorted(plan.photos, key=lambda photo: not len(photo.xyxy))[:_MOST_PHOTOS]
+        samples = settings.samples or _USUAL_SAMPLES
+        growth = max(samples / _USUAL_SAMPLES, 1)
+        learnt = sorted(plan.photos, key=lambda photo: not len(photo.xyxy))
+        del learnt[int(growth * _MOST_PHOTOS) :]
         if plan.augmentation.recolours:  # In grey, the cascade proposes other false boxes.
             learnt += map(plan.images.grey_copy, learnt[::_PHOTOS_FOR_A_GREY_COPY])
         photos = [*learnt, *plan.held_out[: held_out.MOST_PHOTOS]]
         is_held_out = np.arange(len(photos)) >= len(learnt)
         sampler = Sampler(photos, plan.labels, plan.images, self.threads)
-        looks = LookTrainer(sampler, *settings.look_plugins(), plan.augmentation, settings.use_size)
+        use_size = settings.use_size and not any(photo.is_crop for photo in photos)
+        looks = LookTrainer(sampler, *settings.look_plugins(), plan.augmentation, use_size)
 
         self.progress.begin("Proposals", 0.1 * share)
         proposals = training_proposals(
             proposer, photos, scan, plan.images, self.threads, self._in_a_hurry()
-        )
+        ).best(int(growth * _MOST_PROPOSALS))
         looks = self._with_safe_augmentation(looks, proposals, is_held_out)
 
-        plans, extends = (
-            schedule_for(settings.looks, looks.feature_types),
-            is_held_out.sum() > 0 and len(photos) <= _FEW_PHOTOS,
-        )
+        plans = schedule_for(settings.looks, looks.feature_types)
         trainer = SecondStageTrainer(
             looks,
             plans,
             is_held_out,
-            settings.samples or 4000,
+            samples,
             settings.seed,
             self.progress,
             self.budget.seconds_left,
@@ -82,7 +84,7 @@ class TwoStages:
         stage = SecondStage(
             plan.labels,
             (),
-            tuple(trainer.train(proposals, shape, (0.5 if extends else 0.85) * share)),
+            tuple(trainer.train(proposals, shape, 0.5 * share)),
             (CASCADE_WEIGHT, *(look.weight for look in plans)),
             0.0,
             1.0,
@@ -90,6 +92,16 @@ class TwoStages:
         )
         groups, overlap, containment = suppression_for(photos, plan.labels)
         stage = replace(stage, groups=groups, overlap=overlap, containment=containment)
+
+        def extended(stage: SecondStage, among: Array) -> SecondStage:
+            if trainer.was_cut_short or self.budget.is_over():
+                return stage
+            return replace(stage, looks=tuple(trainer.extend(stage.looks, among, 0.35 * share)))
+
+        # Few photos are all needed, so the held-out ones first measure a half-trained model.
+        needs_all = is_held_out.any() and len(photos) <= _FEW_PHOTOS
+        if not needs_all:
+            stage = extended(stage, ~is_held_out)
 
         self.progress.begin("Held-out photos", 0.05 * share)
         scenes, examine = held_out.scenes_of(plan), self._examiner(proposer.cascades, stage)
@@ -103,8 +115,8 @@ class TwoStages:
         outcome = held_out.measure(
             detect, list(map(decide, found)), plan, self.threads, self.budget
         )
-        if extends and not trainer.was_cut_short and not self.budget.is_over():
-            stage = replace(stage, looks=tuple(trainer.extend(stage.looks, 0.35 * share)))
+        if needs_all:
+            stage = extended(stage, np.ones_like(is_held_out))
         model = Model(
             proposer.cascades, scan, second_stage=stage, colour_needs=outcome.colour_needs
         )

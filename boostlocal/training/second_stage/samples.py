@@ -32,6 +32,7 @@ _CROPS_AT_ONCE = 384
 _PROPOSAL_JITTER = np.array([0.2, 0.2, 0.24, 0.24])  # In a look's offsets, as is the next.
 _OBJECT_JITTER = np.array([5, 5, 5.6, 5.6])
 _BLURRED_SHARE, _HIDDEN_SHARE, _SWAPPED_SHARE = 0.2, 0.15, 0.1
+_SWAPPED_SHARE_OF_CROPS = 0.4  # A crop has few surroundings of its own.
 _EXACT_TILT = 0.2
 # Some samples are given a very wrong size, so that an unusual size alone rejects no object.
 _WRONG_SIZE_SHARE, _SIZE_NOISE, _WRONG_SIZE_NOISE = 0.25, 0.1, 0.7
@@ -120,12 +121,12 @@ class Sampler:
                 self._cut(place, some.xyxy[rows], crop, augmentation, own, clip)
                 for place, rows in by_photo(some.photos)
             ]
-            crops, box_sides, *targets = map(np.concatenate, zip(*parts, strict=True))
+            crops, box_sides, swap_shares, *targets = map(np.concatenate, zip(*parts, strict=True))
             if not len(crops):
                 return ()
             if strength := augmentation.strength:
                 ious, offsets, _, exactness = targets
-                swapped = own.random(len(crops)) < _SWAPPED_SHARE * strength
+                swapped = own.random(len(crops)) < swap_shares * strength
                 # Background gets a like seam, around some other sample's box.
                 moves = np.where(ious[:, None] > _ON_OBJECT, offsets, own.permutation(offsets))
                 unit = np.tile([-1.0, -1, 1, 1], (len(crops), 1)) * (0.53 / crop[2])
@@ -155,7 +156,8 @@ class Sampler:
         twin = (overlap > _SAME_BOX * ious[first]) & (numbers[second] != labels[first, 0])
         twin &= overlap > 0.5
         labels[first[twin], 1] = numbers[second[twin]]
-        unknown = np.full(len(xyxy), not photo.is_complete)
+        # Other objects may stand unlabelled at a crop's edge.
+        unknown = (ious == 0) & photo.is_crop | (not photo.is_complete)
         if photo.ignored.any():
             ignored = photo.xyxy[photo.ignored]
             unknown[overlapping_pairs(xyxy, ignored, _ON_OBJECT).first] = True
@@ -171,8 +173,9 @@ class Sampler:
         rng: np.random.Generator,
         clip: bool,
     ) -> tuple[Array, ...]:
-        """Crops of one photo, each tilted and flipped, with the boxes' sides and the targets."""
-        (window, halo, context), (channels, factor) = crop, self.images.read(self.photos[place])
+        """Tilted, flipped crops of one photo, with box sides, chances of a swap, and targets."""
+        (window, halo, context), photo = crop, self.photos[place]
+        channels, factor = self.images.read(photo)
         if clip:
             xyxy = within(xyxy, (channels.shape[2] / factor, channels.shape[1] / factor))
         ious, targets, labels, known = self._match(place, xyxy)
@@ -198,11 +201,12 @@ class Sampler:
         crops = np.empty((count, len(channels), *size[::-1]), np.uint8)
         for depth, octave in enumerate(pixels.octaves_of(channels, depths.max(initial=0))):
             if (rows := depths == depth).any():
-                crops[rows] = pixels.warp(octave, matrices[rows] / 2**depth, size)
+                crops[rows] = pixels.warp(octave, matrices[rows] / 2**depth, size, 0, photo.is_crop)
         # Only the object's outline could say how a tilt changes its box.
         exactness = 1 / (1 + ((tilts[:, 0, 1] ** 2 + tilts[:, 1, 0] ** 2) / _EXACT_TILT**2) ** 2)
         box_sides = np.where(turned, box_sides[:, ::-1], box_sides)
-        return crops, box_sides, ious, offsets, labels, exactness
+        swap_share = _SWAPPED_SHARE_OF_CROPS if photo.is_crop else _SWAPPED_SHARE
+        return crops, box_sides, np.full(count, swap_share), ious, offsets, labels, exactness
 
 
 def by_photo(places: Array) -> list[tuple[int, Array]]:

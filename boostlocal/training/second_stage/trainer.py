@@ -25,7 +25,7 @@ _EASY_WEIGHT = 0.02  # Keeps boxes that the last look was sure about among the s
 
 @dataclass
 class SecondStageTrainer:
-    """`held_out` marks the sampler's photos that `train` leaves out, and `extend` learns from."""
+    """`held_out` marks the sampler's photos that `train` leaves out."""
 
     trainer: LookTrainer
     plans: Sequence[LookPlan]
@@ -47,6 +47,9 @@ class SecondStageTrainer:
         for number, plan in enumerate(self.plans):
             self.progress.begin(f"Look {number + 1}", share * _work([plan]) / _work(self.plans))
             on_objects, others = sampler.split(proposals)
+            if number:  # A later look will see only the boxes that the earlier ones like.
+                others = others.best(int(plan.shares[1] * self._wanted(number)))
+                proposals = Proposals.joined([on_objects, others])
             self._pools.append(
                 (on_objects._replace(scores=np.ones(len(on_objects.scores))), others)
             )
@@ -64,15 +67,17 @@ class SecondStageTrainer:
                 proposals = self._moved(looks[-1], proposals)
         return looks
 
-    def extend(self, looks: Sequence[Look], share: float) -> list[Look]:
-        """Boost all but a cheap first look further, on fresh samples from every photo."""
-        first = int(len(looks) > 1)
-        extended, everywhere = list(looks), np.ones_like(self.held_out)
-        for number in range(first, len(looks)):
+    def extend(self, looks: Sequence[Look], among: Array, share: float) -> list[Look]:
+        """Boost all but a cheap first look further, on fresh samples from the marked photos."""
+        first, extended = int(len(looks) > 1), list(looks)
+        for number, look in list(enumerate(looks))[first:]:
             work = _work([self.plans[number]]) / _work(self.plans[first:])
-            self.progress.begin(f"Look {number + 1}, on all photos", share * work)
-            rng = self._rng(1, number)
-            extended[number] = self._boosted(looks[number], number, everywhere, None, rng)
+            self.progress.begin(f"Look {number + 1} again", share * work)
+            on_objects, others = self._pools[number]
+            if number:  # Bootstrapping: the background that still fools this look counts more.
+                others = others._replace(scores=others.scores + self._moved(look, others).scores)
+            self._pools[number] = on_objects, others
+            extended[number] = self._boosted(look, number, among, None, self._rng(1, number))
         return extended
 
     def _boosted(
@@ -88,11 +93,13 @@ class SecondStageTrainer:
         self._seconds_for_a_sample = (time.monotonic() - started) / count
         return look
 
+    def _wanted(self, number: int) -> int:
+        asked = self.plans[number].samples * self.samples
+        return int(np.clip(asked, _FEWEST_SAMPLES, _MOST_SAMPLES))
+
     def _affordable(self, number: int) -> int:
         """How many samples a look gets: all that its plan asks for, unless time is short."""
-        wanted = int(
-            np.clip(self.plans[number].samples * self.samples, _FEWEST_SAMPLES, _MOST_SAMPLES)
-        )
+        wanted = self._wanted(number)
         # Before any look has been timed, assume a slow machine.
         cost = (2 * self._seconds_for_a_sample or 3e-4) * self.plans[number].slowness
         affordable = self.seconds_left() / (len(self.plans) - number + 0.5) / cost
@@ -103,13 +110,13 @@ class SecondStageTrainer:
         """The boxes as the look corrects them. Those that it likes are drawn more often."""
         sampler, runner = self.trainer.sampler, LookRunner(look)
         if self.was_cut_short:
-            proposals = proposals.take(np.argsort(-proposals.scores, kind="stable")[:8000])
+            proposals = proposals.best(8000)
         xyxy, scores = proposals.xyxy.copy(), proposals.scores.copy()
 
         def move(job: tuple[int, Array]) -> None:
             (channels, factor), rows = sampler.images.read(sampler.photos[job[0]]), job[1]
             octaves = pixels.octaves_of(channels, last_octave(channels))
-            xyxy[rows], outputs = runner.run(octaves, xyxy[rows], factor)
+            xyxy[rows], outputs = runner.run_once(octaves, xyxy[rows], factor)
             scores[rows] = np.sqrt(sigmoid(outputs[:, 0])) + _EASY_WEIGHT
 
         map_threads(move, by_photo(proposals.photos), sampler.threads)

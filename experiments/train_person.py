@@ -1,0 +1,36 @@
+"""The recipe of the built-in person model: people in PASCAL VOC's photos, and INRIA's crops."""
+
+import argparse
+
+import inria
+from common import data_folder
+
+import boostlocal
+
+RECIPE = {
+    "window": (18, 48),
+    "margin": 0.14,  # The box is then 37.5 pixels tall, so INRIA's stride is three whole pixels.
+    "views": 1,
+    "mirror": True,
+    "tilt": 8,
+    "steps": 160,
+    "samples": 12_000,
+    "mining": 0.2,
+    "scale_factor": 1.25,
+    "proposals": 0.5,
+}
+_BODY = (29.5, 30.5, 37, 99)  # Narrower than INRIA's customary box, as the other photos' boxes are.
+
+
+def train(photos: boostlocal.Dataset, split: inria.Split, **options: object) -> boostlocal.Detector:
+    data = photos + boostlocal.Dataset.from_crops(split.people, "person", box=_BODY)
+    return boostlocal.train(data, negatives=split.scenes + inria.backgrounds(), **RECIPE | options)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("-o", "--output", required=True, help="the model file to write")
+    parser.add_argument("--threads", type=int)
+    arguments = parser.parse_args()
+    people = boostlocal.Dataset.read(data_folder() / "objects" / "people" / "train")
+    train(people, inria.split(), output=arguments.output, n_threads=arguments.threads)
