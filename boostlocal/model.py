@@ -143,7 +143,7 @@ class Look:
     weaks, scales
         The outputs are the sum of each weak learner's, times its scale.
     threshold
-        A box is rejected unless its log-odds of holding an object reach this.
+        A box goes on to the next look only if its log-odds of holding an object reach this.
     repeats
         Whether it looks once more at a likely box that it has moved far.
     """

@@ -19,6 +19,7 @@ from boostlocal.model import BOX_OUTPUTS, Cascade, SecondStage
 _PROPOSAL_IOU = 0.45
 _SIZE_SLACK = 2.5  # How far a proposal's size may be from its object's.
 _SAME_BOX_IOU = 0.72  # Boxes this alike are merged, so the next look sees each object about once.
+_HOPELESS = -5.0  # In log-odds.
 _FIT_TO_VOTE = 0.55
 _EARLIER_LOGITS = 0.35  # The weight of the earlier looks in the running mean of label logits.
 _SECOND_LABEL_SHARE = 0.3  # With this probability, a box also gets a label from another group.
@@ -53,7 +54,11 @@ class Candidates(NamedTuple):
         evidence = (scores[:, None] - cascade.floor) * cascade.weight
         return cls(xyxy, evidence, np.full(len(xyxy), view), np.empty((len(xyxy), 0)))
 
-    def take(self, rows: Array) -> "Candidates":
+    @classmethod
+    def joined(cls, parts: Sequence["Candidates"]) -> "Candidates":
+        return parts[0] if len(parts) == 1 else cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def take(self, rows: Array | slice) -> "Candidates":
         return Candidates(*(column[rows] for column in self))
 
 
@@ -75,7 +80,7 @@ def propose(
         xyxy, scores = scanner.windows(octaves, plan, threads)
         rows = np.flatnonzero(non_maximum_suppression(xyxy, overlap) == np.arange(len(xyxy)))
         parts.append(Candidates.of(scanner.cascade, view, xyxy[rows], scores[rows]))
-    return octaves[: needed + 1], Candidates(*map(np.concatenate, zip(*parts, strict=True)))
+    return octaves[: needed + 1], Candidates.joined(parts)
 
 
 class SecondStageRunner:
@@ -111,31 +116,37 @@ class SecondStageRunner:
         threads: int = 1,
         in_place: bool = False,
     ) -> Candidates:
-        """Take the candidates through every look, which rejects the unlikely.
+        """Take the candidates through the looks, until one finds them unlikely.
 
-        Unless they stay `in_place`, it also moves them, and like ones are merged.
+        The first look rejects those. A later one lets them leave, and its log-odds stand in for
+        the remaining looks'. Unless they stay `in_place`, looks move them, and like ones merge.
         """
-        for runner in self._looks:
+        labels, last = self._looks[-1].look.output_count - BOX_OUTPUTS, len(self._looks) - 1
+        none = np.empty((0, 4)), np.empty((0, last + 2)), np.empty(0, int), np.empty((0, labels))
+        finished = [Candidates(*none)]
+        for number, runner in enumerate(self._looks):
             if not len(found.xyxy):
-                return Candidates(
-                    found.xyxy,
-                    np.empty((0, len(self.stage.weights))),
-                    found.views,
-                    np.empty((0, self._looks[-1].look.output_count - BOX_OUTPUTS)),
-                )
+                break
             run = runner.run_once if in_place else runner.run
             xyxy, outputs = run(octaves, found.xyxy, factor, threads)
-            log_odds = outputs[:, 0]
-            evidence = np.column_stack([found.evidence, log_odds])
-            logits = outputs[:, BOX_OUTPUTS:]
+            log_odds, logits = outputs[:, 0], outputs[:, BOX_OUTPUTS:]
+            evidence = np.concatenate([found.evidence, outputs[:, :1]], axis=1)
             if found.label_logits.size:
                 logits = logits + _EARLIER_LOGITS * (found.label_logits - logits)
             found = Candidates(found.xyxy if in_place else xyxy, evidence, found.views, logits)
+            least = _HOPELESS if number or not last else runner.look.threshold
             order = (-log_odds).argsort(kind="stable")
-            found = found.take(order[: np.count_nonzero(log_odds >= runner.look.threshold)])
-            if runner is not self._looks[-1] and not in_place:
-                found = _merged(found)
-        return found
+            found = found.take(order[: np.count_nonzero(log_odds >= least)])
+            if number == last:
+                finished.append(found)
+                break
+            found = found if in_place else _merged(found)
+            likely = np.count_nonzero(found.evidence[:, -1] >= runner.look.threshold)
+            if likely < len(found.xyxy):
+                found, leaving = found.take(slice(likely)), found.take(slice(likely, None))
+                columns = np.minimum(np.arange(last + 2), number + 1)
+                finished.append(leaving._replace(evidence=leaving.evidence[:, columns]))
+        return Candidates.joined(finished)
 
     def search_windows(
         self,

@@ -25,7 +25,7 @@ class LookPlan(NamedTuple):
     ious
         Its target for being an object rises from 0 to 1 between these overlaps.
     threshold
-        It rejects a box whose log-odds are lower.
+        As `Look.threshold`.
     weight
         How far its log-odds are trusted, before held-out photos have their say.
     repeats
@@ -58,20 +58,20 @@ class LookPlan(NamedTuple):
 
 
 # The first look sees every proposal, so it is cheap. The last sees few, and tells labels apart.
-_COARSE = LookPlan(32, 1.5, 1, 7, (0.2, 0.4), 0.13, (0.2, 0.55), -3.5, 0.25)
-_MIDDLE = LookPlan(32, 1.4, None, 9, (0.2, 0.4), 0.1, (0.35, 0.75), -3.8, 0.45, repeats=True)
-_FINE = LookPlan(48, 1.25, None, 6, (0.15, 0.3), 0.06, (0.35, 0.75), -30.0, 0.65)
+_COARSE = LookPlan(32, 1.5, 1, 7, (0.2, 0.4), 0.13, (0.2, 0.55), -3.0, 0.25)
+_MIDDLE = LookPlan(32, 1.4, None, 9, (0.2, 0.4), 0.1, (0.35, 0.75), -1.7, 0.45, repeats=True)
+_FINE = LookPlan(48, 1.25, None, 6, (0.15, 0.3), 0.06, (0.35, 0.75), -1.0, 0.65)
 
 SCHEDULES = {
     1: (_MIDDLE._replace(jitter=0.13, ious=(0.25, 0.6), weight=1.0),),
     2: (_COARSE, _MIDDLE._replace(weight=1.0)),
     3: (_COARSE, _MIDDLE, _FINE),
-    4: (_COARSE, _MIDDLE, _FINE._replace(threshold=-3.8), _FINE._replace(side=64, jitter=0.04)),
+    4: (_COARSE, _MIDDLE, _FINE, _FINE._replace(side=64, jitter=0.04)),
 }
 CASCADE_WEIGHT = 0.45
 
 _COSTLY_LOOK = LookPlan(
-    64, 1.25, None, 2.5, (0.2, 0.35), 0.08, (0.35, 0.75), -30.0, 0.7, costly=True
+    64, 1.25, None, 2.5, (0.2, 0.35), 0.08, (0.35, 0.75), -1.0, 0.7, costly=True
 )
 
 

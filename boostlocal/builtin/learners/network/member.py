@@ -12,7 +12,7 @@ _FINE_UNITS, _COARSE_UNITS, _HIDDEN_UNITS, _UNITS_WITHOUT_A_GRID = 32, 64, 64, 9
 _FINE_GRID, _COARSEST_GRID = 6, 3
 _EPOCHS, _BATCH, _FEWEST_STEPS = 3, 96, 120
 _LEARNING_RATE, _USUAL_FAN_IN, _WARM_UP = 5e-3, 700, 0.1
-_WEIGHT_DECAY, _DROPOUT = 1.0, 0.15
+_WEIGHT_DECAY, _USUAL_STEPS, _DROPOUT = 1.0, 2250, 0.15
 _SAMPLES_TO_MEASURE = 12 * _BATCH
 
 
@@ -73,7 +73,8 @@ class Member:
         # Random numbers would cost more than the rest of a step, so batches share a pool of masks.
         kept = rng.random((3 * _BATCH, dropped.stop - dropped.start)) >= _DROPOUT
         masks = (kept / (1 - _DROPOUT)).astype(np.float32)
-        batch = _Batch(self, _BATCH)
+        # With more steps, a constant decay would forget what the earlier samples taught.
+        batch, decay = _Batch(self, _BATCH), _WEIGHT_DECAY * min(_USUAL_STEPS / steps, 1)
         moments = [
             [np.zeros((2, array.size), np.float32) for array in (layer.weights, layer.biases)]
             for layer in self.layers
@@ -92,7 +93,7 @@ class Member:
                     (layer.weights, layer.biases), both, own, rates, strict=True
                 ):
                     flat = array.ravel(), gradient.ravel(), moment[0], moment[1]
-                    _steps.adam_step(*flat, own_rate, rate * _WEIGHT_DECAY)
+                    _steps.adam_step(*flat, own_rate, rate * decay)
         self._scale_to_bytes(batch)
         return self
 
