@@ -1,6 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+def place(boxes: NDArray[np.float64], cells: NDArray[np.int32]) -> tuple[int, int]: ...
 def suppress(
     boxes: NDArray[np.float64],
     cells: NDArray[np.int32],

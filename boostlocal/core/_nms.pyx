@@ -1,11 +1,15 @@
 """Greedy non-maximum suppression. A grid of the boxes kept so far makes it nearly linear."""
 
+from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport int32_t, int64_t
 
 
 cdef inline bint _is_suppressed(
     const double *box, const double *kept, double overlap, double containment
 ) noexcept nogil:
+    # Most pairs lie apart. One branch for all four sides is far easier to predict than four.
+    if (box[2] <= kept[0]) | (kept[2] <= box[0]) | (box[3] <= kept[1]) | (kept[3] <= box[1]):
+        return False
     cdef double across = min(box[2], kept[2]) - max(box[0], kept[0])
     cdef double down = min(box[3], kept[3]) - max(box[1], kept[1])
     if across <= 0 or down <= 0:
@@ -14,6 +18,27 @@ cdef inline bint _is_suppressed(
     cdef double area = (box[2] - box[0]) * (box[3] - box[1])
     cdef double other = (kept[2] - kept[0]) * (kept[3] - kept[1])
     return common > overlap * (area + other - common) or common > containment * min(area, other)
+
+
+def place(const double[:, ::1] boxes, int32_t[:, ::1] cells):
+    """Fill cells with the range of a grid that each box touches, and return the grid's shape."""
+    cdef Py_ssize_t i, k, count = boxes.shape[0]
+    cdef double cell, area = 0
+    cdef double[2] low = [INFINITY, INFINITY], high = [-INFINITY, -INFINITY]
+    cdef int32_t[2] last = [0, 0]
+    for i in range(count):
+        area += (boxes[i, 2] - boxes[i, 0]) * (boxes[i, 3] - boxes[i, 1])
+        for k in range(4):
+            low[k % 2], high[k % 2] = min(low[k % 2], boxes[i, k]), max(high[k % 2], boxes[i, k])
+    # Cells are about a box in size, but never many more than the boxes.
+    cdef double extent = (high[0] - low[0]) * (high[1] - low[1])
+    cdef double per_pixel = sqrt(count / max(extent, area, 1))
+    for i in range(count):
+        for k in range(4):
+            cell = (boxes[i, k] - low[k % 2]) * per_pixel
+            cells[i, k] = <int32_t>min(cell, count) if cell > 0 else 0  # NaN gives 0.
+            last[k % 2] = max(last[k % 2], cells[i, k])
+    return last[1] + 1, last[0] + 1
 
 
 def suppress(

@@ -5,7 +5,7 @@ import numpy as np
 from boostlocal.core import _nms
 from boostlocal.core.arrays import Array, Floats
 
-_FEW_BOXES = 256  # Comparing them all is quicker than making a grid.
+_CELLS_PER_BOX = 6  # A first guess at how many cells of the grid a box touches.
 
 
 def sides(xyxy: Array) -> Floats:
@@ -40,9 +40,8 @@ def non_maximum_suppression(xyxy: Floats, overlap: float, containment: float = 2
     The suppressor is the first kept box with which the intersection exceeds `overlap` of their
     union or `containment` of the smaller of the two.
     """
-    suppressors = np.empty(len(xyxy), np.int64)
-    cells, shape = _grid_for(xyxy)
-    room = len(xyxy)
+    suppressors, cells = np.empty(len(xyxy), np.int64), np.empty((len(xyxy), 4), np.int32)
+    shape, room = _nms.place(xyxy, cells), _CELLS_PER_BOX * len(xyxy)
     while True:
         grid, links = np.full(shape, -1, np.int64), np.empty((room, 2), np.int64)
         if _nms.suppress(xyxy, cells, overlap, containment, grid, links, suppressors):
@@ -56,17 +55,3 @@ def box_voting(xyxy: Floats, weights: Floats, overlap: float) -> tuple[Floats, F
     _nms.vote(xyxy, weights, non_maximum_suppression(xyxy, overlap), sums)
     sums = sums[sums[:, 4] > 0]
     return sums[:, :4] / sums[:, 4:], sums[:, 4]
-
-
-def _grid_for(xyxy: Floats) -> tuple[Array, tuple[int, int]]:
-    """The range of cells that each box touches, and the grid's shape."""
-    if len(xyxy) <= _FEW_BOXES:
-        return np.zeros((len(xyxy), 4), np.int32), (1, 1)
-    corners = xyxy.reshape(-1, 2)
-    origin = corners.min(axis=0)
-    extent = corners.max(axis=0) - origin
-    # Cells are about a box in size, but never many more than the boxes.
-    side = max(np.sqrt(areas(xyxy).mean()), np.sqrt(extent[0] * extent[1] / len(xyxy)), 1.0)
-    cells = ((corners - origin) / side).astype(np.int32)
-    columns, rows = cells.max(axis=0) + 1
-    return cells.reshape(-1, 4), (rows, columns)

@@ -59,7 +59,13 @@ class Candidates(NamedTuple):
         return parts[0] if len(parts) == 1 else cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def take(self, rows: Array | slice) -> "Candidates":
-        return Candidates(*(column[rows] for column in self))
+        xyxy, evidence, views, logits = self
+        if isinstance(rows, slice) or rows.dtype == bool:
+            return Candidates(xyxy[rows], evidence[rows], views[rows], logits[rows])
+        # For whole rows, `take` is several times quicker than indexing.
+        return Candidates(
+            xyxy.take(rows, 0), evidence.take(rows, 0), views[rows], logits.take(rows, 0)
+        )
 
 
 def propose(
@@ -231,11 +237,12 @@ def _merged(found: Candidates) -> Candidates:
     xyxy = _voted(found.xyxy, found.evidence[:, -1], leaders)
     evidence = found.evidence.copy()
     np.maximum.at(evidence, leaders, found.evidence)
-    return found._replace(xyxy=xyxy, evidence=evidence).take(leaders == np.arange(len(leaders)))
+    kept = (leaders == np.arange(len(leaders))).nonzero()[0]
+    return Candidates(xyxy, evidence, found.views, found.label_logits).take(kept)
 
 
 def _softly_suppressed(xyxy: Floats, chances: Floats, stage: SecondStage) -> Floats:
-    """Lower the chance of a box that a likelier one nearly suppresses: it may be the same object."""
+    """Lower the chance of a box that a likelier one nearly suppresses, as a likely duplicate."""
     if len(xyxy) < 2:
         return chances
     least = _SOFT_START * min(stage.overlap, stage.containment)
