@@ -8,7 +8,7 @@ class Program:
         self,
         step: int,
         span: tuple[int, int],
-        sources: NDArray[np.int32],
+        sources: range,
         recipes: NDArray[np.int32],
         reads: NDArray[np.int32],
         tables: NDArray[np.int8],

@@ -25,20 +25,21 @@ cdef inline Py_ssize_t _whole_vectors(Py_ssize_t size) noexcept nogil:
 cdef class Program:
     """Fused stages, compiled for one step. A plane has one byte, or lane, for each window.
 
-    sources  the image's channels that are read; each fills step * step planes, in order
+    sources  the image's channels that are read, as a range; each fills step * step planes
     recipes  how each further plane is made; see `PlaneGraph`
     reads    planes, dx and dy of the nine reads of each weak classifier, shape (3, 9 * length)
     span     how many lanes a window and its halo reach beyond its own, across and down
     """
 
-    cdef const int32_t[::1] sources, thresholds
+    cdef const int32_t[::1] thresholds
     cdef const int32_t[:, ::1] recipes, reads
     cdef const int8_t[:, ::1] tables
-    cdef Py_ssize_t step, span_x, span_y, plane_count
+    cdef Py_ssize_t step, span_x, span_y, first_source, source_count, plane_count
 
     def __init__(self, step, span, sources, recipes, reads, tables, thresholds):
         self.step, (self.span_x, self.span_y) = step, span
-        self.sources, self.recipes, self.reads = sources, recipes, reads
+        self.first_source, self.source_count = sources.start, len(sources)
+        self.recipes, self.reads = recipes, reads
         self.tables, self.thresholds = tables, thresholds
         self.plane_count = len(sources) * step * step + len(recipes)
 
@@ -83,7 +84,7 @@ cdef class Program:
         cdef uint8_t *aligned = &workspace[(-<size_t>&workspace[0]) % BL_WIDEST_VECTOR]
         with nogil:
             while done < tiles.shape[0]:
-                if count + (tiles[done, 3] + 1 + self.span_x) * tiles[done, 4] > hits.shape[1]:
+                if count + tiles[done, 3] * tiles[done, 4] > hits.shape[1]:
                     break
                 level = tiles[done, 0]
                 count = self._scan_tile(
@@ -109,15 +110,13 @@ cdef class Program:
         cdef int32_t stride = columns + 1 + self.span_x, lines = rows + 1 + self.span_y
         cdef int32_t size = self._plane_size(columns, rows)
         cdef uint8_t *planes = workspace + size
-        cdef const uint8_t *pixels = image.pixels
         cdef bl_region region = bl_region(
             ratios[0], ratios[1], tile[1] - step, tile[2] - step, stride * step, lines * step
         )
         cdef bl_phases target = bl_phases(planes, step, stride, size)
-        for i in range(self.sources.shape[0]):
-            image.pixels = pixels + self.sources[i] * image.width * image.height
-            kernels.resample(&image, &region, &target)
-            target.first += step * step * size
+        image.pixels += self.first_source * image.width * image.height
+        kernels.resample(&image, self.source_count, &region, &target)
+        target.first += self.source_count * step * step * size
 
         cdef const int32_t *recipe
         for i in range(self.recipes.shape[0]):
@@ -134,18 +133,12 @@ cdef class Program:
             offsets, &self.tables[0, 0], &self.thresholds[0], self.tables.shape[0]
         )
         cdef Py_ssize_t end = count + kernels.scan(
-            planes + stride + 1, &cascade, (rows - 1) * stride + columns,
-            &hits[1, count], &hits[3, count],
+            planes + stride + 1, &cascade, columns, rows, stride, &hits[1, count], &hits[3, count]
         )
-
-        # The scan runs straight through the halo between rows; those lanes are no windows.
         cdef int32_t lane
         for i in range(count, end):
             lane = hits[1, i]
-            if lane % stride < columns:
-                hits[0, count] = tile[0]
-                hits[1, count] = tile[1] + lane % stride * step
-                hits[2, count] = tile[2] + lane // stride * step
-                hits[3, count] = hits[3, i]
-                count += 1
-        return count
+            hits[0, i] = tile[0]
+            hits[1, i] = tile[1] + lane % stride * step
+            hits[2, i] = tile[2] + lane // stride * step
+        return end

@@ -96,7 +96,7 @@ cdef class Program:
             while done < tile[3]:
                 columns = min(tile[3] - done, self.columns)
                 region.x, region.width = tile[1] + done * step, (columns - 1) * step + self.width
-                kernels.resample(&image, &region, &pixels)
+                kernels.resample(&image, 1, &region, &pixels)
                 lanes = (region.width // step // BL_INTEGRAL_LANES + 1) * BL_INTEGRAL_LANES
                 kernels.integral.integrate(&pixels, lanes, region.height, &tables)
                 for row in range(rows):

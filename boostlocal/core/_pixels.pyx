@@ -45,21 +45,19 @@ def resample(
 ):
     """Fill out[i] with the part of the resized image whose top left is corners[i]."""
     cdef const bl_kernels *kernels = active()
-    cdef Py_ssize_t i, c, done, width = out.shape[3]
-    cdef bl_image image = bl_image(NULL, channels.shape[2], channels.shape[1])
+    cdef Py_ssize_t i, done, width = out.shape[3]
+    cdef bl_image image = bl_image(&channels[0, 0, 0], channels.shape[2], channels.shape[1])
     cdef bl_region region = bl_region(ratio_x, ratio_y, 0, 0, 0, out.shape[2])
-    cdef bl_phases target = bl_phases(NULL, 1, width, 0)
+    cdef bl_phases target = bl_phases(NULL, 1, width, width * out.shape[2])
     with nogil:
         for i in range(corners.shape[0]):
-            for c in range(out.shape[1]):
-                image.pixels = &channels[c, 0, 0]
-                done = 0
-                while done < width:
-                    region.x, region.y = corners[i, 0] + done, corners[i, 1]
-                    region.width = min(width - done, <Py_ssize_t>BL_WIDEST_REGION)
-                    target.first = &out[i, c, 0, done]
-                    kernels.resample(&image, &region, &target)
-                    done += region.width
+            done = 0
+            while done < width:
+                region.x, region.y = corners[i, 0] + done, corners[i, 1]
+                region.width = min(width - done, <Py_ssize_t>BL_WIDEST_REGION)
+                target.first = &out[i, 0, 0, done]
+                kernels.resample(&image, out.shape[1], &region, &target)
+                done += region.width
 
 
 def combine(const uint8_t[::1] a, const uint8_t[::1] b, bint as_distance, uint8_t[::1] out):

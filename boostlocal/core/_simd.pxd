@@ -78,17 +78,21 @@ cdef extern from "simd/integral.h" nogil:  # It includes kernels.h.
         void to_grey(const uint8_t *, int, uint8_t *, Py_ssize_t) noexcept nogil
         void to_chroma(const uint8_t *, int, uint8_t *, uint8_t *, Py_ssize_t) noexcept nogil
         void halve(const uint8_t *, const uint8_t *, uint8_t *, Py_ssize_t) noexcept nogil
-        void resample(const bl_image *, const bl_region *, const bl_phases *) noexcept nogil
+        void resample(
+            const bl_image *, Py_ssize_t, const bl_region *, const bl_phases *
+        ) noexcept nogil
         void warp(const bl_image *, const bl_warp *, uint8_t *) noexcept nogil
         void average(const uint8_t *, const uint8_t *, uint8_t *, Py_ssize_t) noexcept nogil
         void distance(const uint8_t *, const uint8_t *, uint8_t *, Py_ssize_t) noexcept nogil
         void compare(const uint8_t **, uint8_t *, Py_ssize_t) noexcept nogil
         void locate(const int32_t *, Py_ssize_t, int32_t, int32_t, int32_t *) noexcept nogil
         Py_ssize_t scan(
-            const uint8_t *, const bl_cascade *, Py_ssize_t, int32_t *, int32_t *
+            const uint8_t *, const bl_cascade *, Py_ssize_t, Py_ssize_t, Py_ssize_t, int32_t *,
+            int32_t *,
         ) noexcept nogil
         void channel_features(const bl_patch *, float *) noexcept nogil
         void filter_features(const bl_patch *, const bl_filters *, float *) noexcept nogil
+        void quantise(const float *, float, float, uint8_t *, Py_ssize_t) noexcept nogil
         void run_layer(const bl_layer *, uint8_t *, Py_ssize_t, Py_ssize_t, float *) noexcept nogil
 
 

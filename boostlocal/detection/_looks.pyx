@@ -1,7 +1,7 @@
 """The arithmetic around a look: crops, inputs, corrected boxes, and votes among like boxes."""
 
 from libc.math cimport exp, fabs, log, log2, rint
-from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdint cimport int64_t, uint8_t
 
 from boostlocal.core._simd cimport active, bl_image, bl_kernels, bl_phases, bl_region
 
@@ -45,9 +45,8 @@ def cut(
     cdef const bl_kernels *kernels = active()
     cdef const uint8_t[:, :, ::1] octave
     cdef bl_image images[MOST_OCTAVES]
-    cdef bl_image image
     cdef bl_region region = bl_region(0, 0, 0, 0, crops.shape[3], crops.shape[2])
-    cdef bl_phases target = bl_phases(NULL, 1, crops.shape[3], 0)
+    cdef bl_phases target = bl_phases(NULL, 1, crops.shape[3], crops.shape[2] * crops.shape[3])
     cdef Py_ssize_t i, k, depth, count = min(len(octaves), MOST_OCTAVES)
     cdef double side, centre
     cdef double ratios[2]
@@ -68,28 +67,19 @@ def cut(
             depth = _octave(ratios[0] * ratios[1], count, 0)
             region.ratio_x, region.ratio_y = ratios[0] / (1 << depth), ratios[1] / (1 << depth)
             region.x, region.y = <Py_ssize_t>corner[0], <Py_ssize_t>corner[1]
-            image = images[depth]
-            for k in range(crops.shape[1]):
-                target.first = &crops[i, k, 0, 0]
-                kernels.resample(&image, &region, &target)
-                image.pixels += image.width * image.height
+            target.first = &crops[i, 0, 0, 0]
+            kernels.resample(&images[depth], crops.shape[1], &region, &target)
 
 
 def quantise(
     const float[:, ::1] values, float low, float factor, uint8_t[:, ::1] out, Py_ssize_t first
 ):
     """Write (values - low) * factor, clipped to a byte, into out's columns from first on."""
-    cdef Py_ssize_t i, d, size = values.shape[1]
-    cdef float scaled, least = 0, most = 255
-    cdef const float *source
-    cdef uint8_t *target
+    cdef const bl_kernels *kernels = active()
+    cdef Py_ssize_t i
     with nogil:
         for i in range(values.shape[0]):
-            source, target = &values[i, 0], &out[i, first]
-            for d in range(size):
-                scaled = (source[d] - low) * factor
-                scaled = scaled if scaled > least else least
-                target[d] = <uint8_t><int32_t>(scaled if scaled < most else most)
+            kernels.quantise(&values[i, 0], low, factor, &out[i, first], values.shape[1])
 
 
 def bin_shapes(

@@ -29,7 +29,8 @@ class BlockMeanScan(FusedStages):
         self.length = len(stages)
         self._span = (window[0] // step, window[1] // step)
         self._widest = _WIDEST_TILE // step - 1 - self._span[0]
-        sources = sorted(set().union(*map(sources_of, set(comparisons[:, 0].tolist()))))
+        read = set().union(*map(sources_of, set(comparisons[:, 0].tolist())))
+        sources = range(min(read), max(read) + 1)
         planes = PlaneGraph(sources, step)
         reads = planes.reads(comparisons).reshape(-1, 3)
         self._plane_count, self._read_count = len(planes), len(reads)
@@ -42,7 +43,7 @@ class BlockMeanScan(FusedStages):
         self._program = _block_mean_scan.Program(
             step,
             self._span,
-            np.array(sources, np.int32),
+            sources,
             planes.recipes,
             reads.T.copy(),
             aligned_tables,

@@ -43,7 +43,7 @@ def scan_rows(
                 x = 0
                 while x < totals.shape[1]:
                     count = min(totals.shape[1] - x, <Py_ssize_t>LANES_AT_ONCE)
-                    kernels.scan(&planes[y * stride + x], &cascade, count, lanes, scores)
+                    kernels.scan(&planes[y * stride + x], &cascade, count, 1, count, lanes, scores)
                     for i in range(count):
                         totals[y, x + i] += scores[i]
                     x += count

@@ -38,11 +38,11 @@ static void run(const bl_kernels *kernels)
         mix(out + 1000 * i, (size_t)count);
 
     const bl_image image = {in, 1 + count / 3, 20};
-    const double ratio = 0.4 + next() % 250 / 100.0;
+    const double ratio = 0.4 + next() % 500 / 100.0;
     const bl_region region = {ratio, ratio, -5, -3, 70 * step, 8 * step};
     const bl_phases phases = {out, step, 200, 2000};
-    kernels->resample(&image, &region, &phases);
-    for (int line = 0; line < 8 * step * step; line++)
+    kernels->resample(&image, 2, &region, &phases);
+    for (int line = 0; line < 2 * 8 * step * step; line++)
         mix(out + line / 8 * 2000 + line % 8 * 200, 70);
 
     int64_t map[7] = {[6] = next() % 2 * 40000};
@@ -58,7 +58,8 @@ static void run(const bl_kernels *kernels)
         thresholds[i] = -150;
     kernels->locate(reads, 9 * WEAKS, 1000, 50, offsets);
     const bl_cascade cascade = {offsets, (const int8_t *)in + 30000, thresholds, WEAKS};
-    const ptrdiff_t hits = kernels->scan(in, &cascade, count, lanes, scores);
+    const ptrdiff_t columns = 1 + count % 90, stride = columns + next() % 40;
+    const ptrdiff_t hits = kernels->scan(in, &cascade, columns, 1 + count / 9, stride, lanes, scores);
     mix(lanes, 4 * (size_t)hits);
     mix(scores, 4 * (size_t)hits);
 }
@@ -90,6 +91,8 @@ static void run_descriptors(const bl_kernels *kernels)
     mix(cells, sizeof cells);
     kernels->filter_features(&patch, &filters, pools);
     mix(pools, sizeof pools);
+    kernels->quantise(cells, 0.1f, 400, in[0], 701);
+    mix(in[0], 701);
 }
 
 static void run_network(const bl_kernels *kernels)

@@ -36,6 +36,17 @@ def test_resampling_equals_the_reference_at_any_ratio_and_place(instruction_set)
         )
 
 
+@pytest.mark.parametrize("ratio", [1.0, 1.999, 2.0, 2.001, 4.6, 4.601])
+def test_each_channel_is_resampled_exactly_where_shuffles_reach_their_limit(ratio, instruction_set):
+    channels = np.random.default_rng(6).choice([0, 1, 127, 128, 255], (3, 40, 3000)).astype("u1")
+    corners = np.array([(-3, -2), (7, 1)])
+    for corner, patch in zip(
+        corners, pixels.resample(channels, (ratio, 1.37), corners, (650, 35)), strict=True
+    ):
+        expected = [references.resample(one, (ratio, 1.37), corner, (650, 35)) for one in channels]
+        np.testing.assert_array_equal(patch, expected)
+
+
 def test_a_row_wider_than_the_kernels_strip_is_resampled_whole(instruction_set):
     image = np.random.default_rng(3).integers(0, 256, (3, 6000), np.uint8)
     found = pixels.resample(image[None], (1.2, 1.0), np.zeros((1, 2)), (5000, 3))

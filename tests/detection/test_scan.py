@@ -31,7 +31,7 @@ def test_the_fused_scan_equals_the_reference_on_odd_sizes(step, instruction_set)
     rng, found = np.random.default_rng(step), 0
     for _ in range(4):
         window = tuple(rng.integers(6, 28, 2).tolist())
-        cascade = random_cascade(rng, window, ["blb"] * 8, colour=True)
+        cascade = random_cascade(rng, window, ["blb"] * (5 + step), colour=True)
         channels = rng.integers(0, 256, (3, *rng.integers((28, 28), (70, 170))), np.uint8)
         found += assert_scan_equals_reference(
             channels, cascade, Scan(step=step, scale_factor=1.6), 9

@@ -10,8 +10,7 @@ BEGIN_TARGET("avx2")
 #define INTEGRAL_KERNELS bl_integral_avx2
 #define NAME "avx2"
 #define LANES 32
-#define FEW_LANES 1
-#define SHUFFLE_SPAN 16
+#define FEW_LANES 6
 
 typedef __m256i bytes;
 
@@ -43,25 +42,28 @@ static inline bytes look_up_16(const int8_t *table, bytes low_bits)
     return _mm256_shuffle_epi8(entries, low_bits);
 }
 
-static inline bytes look_up_64(const int8_t *table, bytes low_bits, bytes bit4, bytes bit5)
+/* A shuffle gives zero where an index has its top bit set, so that bit needs no blend. */
+static inline bytes look_up_32(const int8_t *table, bytes lower, bytes upper)
 {
-    return _mm256_blendv_epi8(
-        _mm256_blendv_epi8(look_up_16(table, low_bits), look_up_16(table + 16, low_bits), bit4),
-        _mm256_blendv_epi8(look_up_16(table + 32, low_bits), look_up_16(table + 48, low_bits), bit4),
-        bit5);
+    return _mm256_or_si256(look_up_16(table, lower), look_up_16(table + 128, upper));
+}
+
+static inline bytes look_up_128(const int8_t *table, bytes lower, bytes upper, bytes bit4, bytes bit5)
+{
+    return _mm256_blendv_epi8(_mm256_blendv_epi8(look_up_32(table, lower, upper),
+                                                 look_up_32(table + 16, lower, upper), bit4),
+                              _mm256_blendv_epi8(look_up_32(table + 32, lower, upper),
+                                                 look_up_32(table + 48, lower, upper), bit4),
+                              bit5);
 }
 
 static inline bytes look_up(const int8_t *table, bytes code)
 {
-    const bytes low = _mm256_and_si256(code, _mm256_set1_epi8(15));
+    const bytes upper = _mm256_xor_si256(code, _mm256_set1_epi8(-128));
     const bytes bit4 = _mm256_slli_epi16(code, 3), bit5 = _mm256_slli_epi16(code, 2);
-    const bytes bit6 = _mm256_add_epi8(code, code);
-    return _mm256_blendv_epi8(
-        _mm256_blendv_epi8(look_up_64(table, low, bit4, bit5),
-                           look_up_64(table + 64, low, bit4, bit5), bit6),
-        _mm256_blendv_epi8(look_up_64(table + 128, low, bit4, bit5),
-                           look_up_64(table + 192, low, bit4, bit5), bit6),
-        code);
+    return _mm256_blendv_epi8(look_up_128(table, code, upper, bit4, bit5),
+                              look_up_128(table + 64, code, upper, bit4, bit5),
+                              _mm256_add_epi8(code, code));
 }
 
 static inline bytes repeat_four(const void *from)
@@ -103,19 +105,8 @@ static inline void read_scores(accumulator scores, int16_t *to)
     store((uint8_t *)(to + 16), _mm256_permute2x128_si256(scores.low, scores.high, 0x31));
 }
 
-/* The multiply takes signed pixels, so 128 is taken off them and 128 * 256 put back. */
-static inline void mix_pairs(const uint8_t *row, const int32_t *bases, const uint8_t *picks,
-                             const uint8_t *weights, uint16_t *out)
-{
-    const bytes source =
-        _mm256_loadu2_m128i((const void *)(row + bases[1]), (const void *)(row + bases[0]));
-    const bytes pairs =
-        _mm256_xor_si256(_mm256_shuffle_epi8(source, load(picks)), _mm256_set1_epi8(-128));
-    store((uint8_t *)out,
-          _mm256_xor_si256(_mm256_maddubs_epi16(load(weights), pairs), _mm256_set1_epi16(-32768)));
-}
-
 #include "grey_avx2.h"
+#include "resample_avx2.h"
 #include "warp_avx2.h"
 #include "generic.h"
 END_TARGET

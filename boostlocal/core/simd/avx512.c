@@ -10,7 +10,7 @@ BEGIN_TARGET("avx512f,avx512bw,avx512vl,avx512vbmi")
 #define INTEGRAL_KERNELS bl_integral_avx512
 #define NAME "avx512"
 #define LANES 64
-#define FEW_LANES 1
+#define FEW_LANES 3
 #define SHUFFLE_SPAN 64
 
 typedef __m512i bytes;

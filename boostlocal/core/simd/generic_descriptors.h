@@ -5,7 +5,7 @@
 
 #define PADDED (BL_LONGEST_SIDE + 2)
 
-static inline int16_t magnitude(int16_t value) { return (int16_t)(value < 0 ? -value : value); }
+static inline int16_t magnitude(int16_t value) { return (int16_t)abs(value); }
 
 /* Copies a region into rows of width + 2, and repeats its edges all round. */
 static inline void pad_region(const uint8_t *__restrict pixels, ptrdiff_t stride, ptrdiff_t width,
@@ -22,9 +22,10 @@ static inline void pad_region(const uint8_t *__restrict pixels, ptrdiff_t stride
 
 enum { ORIENTATIONS = 8, GRADIENT = 8, GREY = 9, BLUE = 10, RED = 11, CELLS = BL_CELLS * BL_CELLS };
 
-/* Adds one row of pixels to the column sums of each channel. */
+/* Adds one row of pixels to the column sums of each channel. Callers pass a constant for
+   `colour`, so grey gets a loop of its own. */
 static inline void add_channel_row(const int16_t *__restrict grey, const int16_t *__restrict blue,
-                                   const int16_t *__restrict red, ptrdiff_t width,
+                                   const int16_t *__restrict red, int colour, ptrdiff_t width,
                                    int16_t (*__restrict sums)[BL_LONGEST_SIDE])
 {
     const ptrdiff_t down = width + 2;
@@ -43,8 +44,10 @@ static inline void add_channel_row(const int16_t *__restrict grey, const int16_t
         dy = (int16_t)((cy & wins) | (dy & ~wins));                                \
         best = strength > best ? strength : best;                                  \
     }
-        CONSIDER(blue)
-        CONSIDER(red)
+        if (colour) {
+            CONSIDER(blue)
+            CONSIDER(red)
+        }
 #undef CONSIDER
         /* It is split into a part along an axis and a part along a diagonal. */
         const int16_t across = magnitude(dx), upright = magnitude(dy);
@@ -62,54 +65,80 @@ static inline void add_channel_row(const int16_t *__restrict grey, const int16_t
         sums[7][x] += slant & ~right & ~below;
         sums[GRADIENT][x] += (int16_t)(level + plumb + slant);
         sums[GREY][x] += grey[x];
-        sums[BLUE][x] += blue[x];
-        sums[RED][x] += red[x];
+        sums[BLUE][x] += colour ? blue[x] : 128;
+        sums[RED][x] += colour ? red[x] : 128;
     }
 }
 
-/* Sums runs of `length` columns. Constant lengths let the compiler vectorise it. */
-static inline void sum_runs(const int16_t *__restrict columns, int length, int32_t *__restrict out)
+enum { ALL_CELLS = BL_CHANNELS * CELLS };
+
+/* Sums runs of `length` columns, which fit in 16 bits. Constant lengths let the compiler vectorise it. */
+static inline void sum_runs(const uint16_t *__restrict columns, int length, uint16_t *__restrict out)
 {
-    for (int cell = 0; cell < BL_CELLS; cell++) {
-        int32_t total = 0;
-        for (int i = 0; i < length; i++)
-            total += columns[cell * length + i];
+    for (ptrdiff_t cell = 0; cell < ALL_CELLS; cell++) {
+        uint16_t total = 0;
+        for (ptrdiff_t i = 0; i < length; i++)
+            total = (uint16_t)(total + columns[cell * length + i]);
         out[cell] = total;
     }
 }
 
-static void channel_features(const bl_patch *patch, float *__restrict by_cell)
+static inline void sum_pairs(const uint16_t *__restrict columns, ptrdiff_t count,
+                             uint16_t *__restrict out)
+{
+    for (ptrdiff_t i = 0; i < count; i++) {
+        uint32_t pair; /* Reading both at once spares the compiler its shuffles. */
+        memcpy(&pair, columns + 2 * i, sizeof pair);
+        out[i] = (uint16_t)((pair + (pair << 16)) >> 16);
+    }
+}
+
+/* Each channel's sum in each cell. */
+static inline void sum_channels(const bl_patch *patch, int32_t (*__restrict totals)[CELLS])
 {
     const ptrdiff_t width = patch->width, height = patch->height, rows = height / BL_CELLS;
-    int16_t padded[3][PADDED * PADDED];
-    int32_t totals[BL_CHANNELS][CELLS];
-    for (int channel = 0; channel < 3; channel++) {
-        if (patch->planes[channel])
-            pad_region(patch->planes[channel], patch->stride, width, height, padded[channel]);
-        else
-            for (ptrdiff_t i = 0; i < (width + 2) * (height + 2); i++)
-                padded[channel][i] = 128;
-    }
+    const int colour = patch->planes[1] != NULL;
+    int16_t padded[3][PADDED * PADDED], sums[BL_CHANNELS][BL_LONGEST_SIDE] = {{0}};
+    uint16_t room[2][BL_CELLS * BL_CHANNELS * BL_LONGEST_SIDE], *columns = room[0];
+    for (int channel = 0; channel < (colour ? 3 : 1); channel++)
+        pad_region(patch->planes[channel], patch->stride, width, height, padded[channel]);
     for (ptrdiff_t line = 0; line < BL_CELLS; line++) {
-        int16_t sums[BL_CHANNELS][BL_LONGEST_SIDE] = {{0}};
         for (ptrdiff_t y = line * rows; y < (line + 1) * rows; y++) {
-            const ptrdiff_t first = (y + 1) * (width + 2) + 1;
-            add_channel_row(padded[0] + first, padded[1] + first, padded[2] + first, width, sums);
+            const ptrdiff_t at = (y + 1) * (width + 2) + 1;
+            if (colour)
+                add_channel_row(padded[0] + at, padded[1] + at, padded[2] + at, 1, width, sums);
+            else
+                add_channel_row(padded[0] + at, NULL, NULL, 0, width, sums);
         }
-        for (int channel = 0; channel < BL_CHANNELS; channel++) {
-            int32_t *cells = totals[channel] + line * BL_CELLS;
-            switch (width / BL_CELLS) {
-            case 4: sum_runs(sums[channel], 4, cells); break;
-            case 6: sum_runs(sums[channel], 6, cells); break;
-            case 8: sum_runs(sums[channel], 8, cells); break;
-            default: sum_runs(sums[channel], (int)width / BL_CELLS, cells);
+        for (ptrdiff_t channel = 0; channel < BL_CHANNELS; channel++, columns += width)
+            for (ptrdiff_t x = 0; x < width; x += LANES / 2) {
+                store((uint8_t *)(columns + x), load((const uint8_t *)(sums[channel] + x)));
+                store((uint8_t *)(sums[channel] + x), zeros());
             }
-        }
     }
 
-    const float to_mean = (float)CELLS / (float)(width * height);
+    /* All the columns now lie end to end, so a few long loops reduce them to cells. */
+    int length = (int)width / BL_CELLS, last = 0;
+    for (; length % 2 == 0; length /= 2, last = !last)
+        sum_pairs(room[last], ALL_CELLS * length / 2, room[!last]);
+    if (length == 3)
+        sum_runs(room[last], 3, room[!last]);
+    else if (length > 1)
+        sum_runs(room[last], length, room[!last]);
+    const uint16_t *cells = room[length > 1 ? !last : last];
+    for (int line = 0; line < BL_CELLS; line++)
+        for (int channel = 0; channel < BL_CHANNELS; channel++, cells += BL_CELLS)
+            NO_UNROLL for (ptrdiff_t i = 0; i < BL_CELLS; i++)
+                totals[channel][line * BL_CELLS + i] = cells[i];
+}
+
+static void channel_features(const bl_patch *patch, float *__restrict by_cell)
+{
+    int32_t totals[BL_CHANNELS][CELLS];
+    sum_channels(patch, totals);
+    const float to_mean = (float)CELLS / (float)(patch->width * patch->height);
     int32_t across[CELLS], brightness = 0;
-    float out[BL_CHANNELS * CELLS];
+    float out[ALL_CELLS];
     float contrast[CELLS]; /* The mean gradient of the 3 x 3 cells around each. */
     for (int i = 0; i < CELLS; i++) {
         const int32_t *cell = totals[GRADIENT] + i;
@@ -144,7 +173,7 @@ static void channel_features(const bl_patch *patch, float *__restrict by_cell)
 /* Filters read pairs of bytes: two neighbours in an even row, two in an odd row, and both chromas
    at half size. Each plane of pairs is rearranged so that the same place in all pools lies side by
    side. A vector then serves many pools, and pooling is a plain sum of vectors. */
-enum { POOLS = BL_POOLS * BL_POOLS, PAIR_PLANES = 3, PAIR_TAPS = 4 * PAIR_PLANES };
+enum { POOLS = BL_POOLS * BL_POOLS, PAIR_PLANES = 3, GREY_TAPS = 8, PAIR_TAPS = 4 * PAIR_PLANES };
 enum { WORDS = LANES / 2, LONGEST_POOL = BL_LONGEST_SIDE / 2 / BL_POOLS };
 enum { POOLED_PAIRS = (LONGEST_POOL + 1) * (LONGEST_POOL + 1) * POOLS };
 
@@ -187,15 +216,24 @@ static inline void arrange_by_pool(const uint8_t *__restrict pairs, ptrdiff_t st
     memset(out, 0, LANES); /* A wide vector reads past the end. */
 }
 
-/* Responses wrap around in 16 bits. Filters are scaled so that real images stay within them. */
-static inline void respond(const bytes *taps, int count, const bl_filters *filters,
+/* Adds the products with the grey taps or, after those, with the chroma taps. Apart, each kind fits
+   in the registers. Responses wrap around in 16 bits, but filters are scaled so that those to real
+   images do not. */
+static inline void respond(uint16_t (*__restrict planes)[POOLED_PAIRS + WORDS], ptrdiff_t first,
+                           ptrdiff_t row, int chroma, const bl_filters *filters,
                            int16_t (*__restrict responses)[WORDS])
 {
+    const int start = chroma ? GREY_TAPS : 0, end = chroma ? PAIR_TAPS : GREY_TAPS;
+    bytes taps[PAIR_TAPS];
+    for (int tap = start; tap < end; tap++)
+        taps[tap] =
+            load((const uint8_t *)(planes[tap / 4] + first + tap / 2 % 2 * row + tap % 2 * POOLS));
     for (int filter = 0; filter < BL_FILTERS; filter++) {
-        bytes sums = count == PAIR_TAPS ? repeat_four(filters->offsets[filter]) : zeros();
-        for (int tap = 0; tap < count; tap++)
+        uint8_t *response = (uint8_t *)responses[filter];
+        bytes sums = chroma ? add_words(load(response), repeat_four(filters->offsets[filter])) : zeros();
+        for (int tap = start; tap < end; tap++)
             sums = add_words(sums, pair_products(taps[tap], repeat_four(filters->weights[filter][tap])));
-        store((uint8_t *)responses[filter], sums);
+        store(response, sums);
     }
 }
 
@@ -242,20 +280,11 @@ static void filter_features(const bl_patch *patch, const bl_filters *filters, fl
     const ptrdiff_t row = (across + 1) * POOLS;
     for (ptrdiff_t y = 0; y < down; y++)
         for (ptrdiff_t first = 0; first < across * POOLS; first += WORDS) {
-            bytes taps[PAIR_TAPS];
             int16_t responses[BL_FILTERS][WORDS];
-#define LOAD_TAPS(count)                                                                     \
-    for (int tap = 0; tap < count; tap++)                                                    \
-        taps[tap] = load((const uint8_t *)(planes[tap / 4] + (y + tap / 2 % 2) * row + first \
-                                           + tap % 2 * POOLS));                              \
-    respond(taps, count, filters, responses)
-            if (colour) {
-                LOAD_TAPS(PAIR_TAPS);
-            } else {
-                LOAD_TAPS(PAIR_TAPS - 4);
-            }
-#undef LOAD_TAPS
-            if (WORDS > POOLS && first + WORDS > across * POOLS)
+            respond(planes, y * row + first, row, 0, filters, responses);
+            if (colour)
+                respond(planes, y * row + first, row, 1, filters, responses);
+            if ((int)WORDS > POOLS && first + WORDS > across * POOLS)
                 for (int filter = 0; filter < BL_FILTERS; filter++)
                     memset(responses[filter] + WORDS / 2, 0, WORDS);
             const ptrdiff_t part = first / WORDS % PARTS;

@@ -32,12 +32,24 @@ static inline void scale_sums(const int32_t *__restrict sums, const float *__res
         out[i] = (float)sums[i] * scales[i] + biases[i];
 }
 
-static inline void rectify(const float *__restrict values, uint8_t *__restrict out)
+/* Rounds down and clips; NaN gives 0. Compilers turn a choice between floats into a branch, so the
+   choice is made between their bits, which are in the same order. */
+static inline uint8_t clipped_byte(float value)
 {
-    NO_UNROLL for (int i = 0; i < BL_UNITS_AT_ONCE; i++) {
-        const float low = values[i] > 0 ? values[i] : 0;
-        out[i] = (uint8_t)(int32_t)(low < 255 ? low : 255);
-    }
+    enum { BITS_OF_255 = 0x437f0000 };
+    int32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    bits &= -(value > 0);
+    bits = bits < BITS_OF_255 ? bits : BITS_OF_255;
+    memcpy(&value, &bits, sizeof bits);
+    return (uint8_t)(int32_t)value;
+}
+
+static void quantise(const float *__restrict values, float low, float factor,
+                     uint8_t *__restrict out, ptrdiff_t count)
+{
+    for (ptrdiff_t i = 0; i < count; i++)
+        out[i] = clipped_byte((values[i] - low) * factor);
 }
 
 static void run_layer(const bl_layer *layer, uint8_t *values, ptrdiff_t stride, ptrdiff_t count,
@@ -60,13 +72,19 @@ static void run_layer(const bl_layer *layer, uint8_t *values, ptrdiff_t stride, 
         for (ptrdiff_t unit = 0; unit < layer->units; unit += BL_UNITS_AT_ONCE) {
             int32_t sums[ROWS_AT_ONCE][BL_UNITS_AT_ONCE];
             weighted_sums(places, layer, layer->weights + unit * 4 * layer->reads, sums);
+            float scaled[ROWS_AT_ONCE * BL_UNITS_AT_ONCE];
+            uint8_t rectified[ROWS_AT_ONCE * BL_UNITS_AT_ONCE];
+            for (int row = 0; row < ROWS_AT_ONCE; row++)
+                scale_sums(sums[row], layer->scales + unit, layer->biases + unit,
+                           scaled + row * BL_UNITS_AT_ONCE);
+            for (int i = 0; i < ROWS_AT_ONCE * BL_UNITS_AT_ONCE; i++)
+                rectified[i] = clipped_byte(scaled[i]);
             for (int row = 0; row < ROWS_AT_ONCE; row++) {
-                float scaled[BL_UNITS_AT_ONCE];
-                scale_sums(sums[row], layer->scales + unit, layer->biases + unit, scaled);
+                const ptrdiff_t from = row * BL_UNITS_AT_ONCE, to = targets[row] + unit;
                 if (outputs)
-                    memcpy(outputs + targets[row] + unit, scaled, sizeof scaled);
+                    memcpy(outputs + to, scaled + from, BL_UNITS_AT_ONCE * sizeof *scaled);
                 else
-                    rectify(scaled, values + targets[row] + unit);
+                    memcpy(values + to, rectified + from, BL_UNITS_AT_ONCE);
             }
         }
     }

@@ -38,6 +38,13 @@ static void to_grey(const uint8_t *pixels, int is_bgr, uint8_t *grey, ptrdiff_t 
 static void to_chroma(const uint8_t *pixels, int is_bgr, uint8_t *blue, uint8_t *red,
                       ptrdiff_t count)
 {
+#ifdef GREY_BY_SHUFFLES
+    const ptrdiff_t done = chroma_by_shuffles(pixels, is_bgr, blue, red, count);
+    pixels += 3 * done;
+    blue += done;
+    red += done;
+    count -= done;
+#endif
     if (is_bgr)
         chroma_of(pixels, 2, blue, red, count);
     else
@@ -74,18 +81,23 @@ static void distance(const uint8_t *a, const uint8_t *b, uint8_t *out, ptrdiff_t
         out[i] = (uint8_t)(a[i] > b[i] ? a[i] - b[i] : b[i] - a[i]);
 }
 
+/* Each lane's code: which of eight neighbours are at least the centre, whose row comes first. */
+static inline bytes code_at(const uint8_t *const *nine_rows, ptrdiff_t first)
+{
+    const bytes centre = load(nine_rows[0] + first);
+    bytes code = zeros();
+    for (int bit = 0; bit < 8; bit++)
+        code = with_bit(code, bit, load(nine_rows[bit + 1] + first), centre);
+    return code;
+}
+
 static void compare(const uint8_t *const *nine_rows, uint8_t *codes, ptrdiff_t count)
 {
     const uint8_t *rows[9]; /* A copy, which the stores below cannot alias. */
     memcpy(rows, nine_rows, sizeof rows);
     ptrdiff_t i = 0;
-    for (; i + LANES <= count; i += LANES) {
-        const bytes centre = load(rows[0] + i);
-        bytes code = zeros();
-        for (int bit = 0; bit < 8; bit++)
-            code = with_bit(code, bit, load(rows[bit + 1] + i), centre);
-        store(codes + i, code);
-    }
+    for (; i + LANES <= count; i += LANES)
+        store(codes + i, code_at(rows, i));
     for (; i < count; i++) {
         unsigned code = 0;
         for (int bit = 0; bit < 8; bit++)

@@ -1,11 +1,7 @@
 /* Bilinear resizing with 8-bit weights and a single rounding, as OpenCV's INTER_LINEAR_EXACT. */
+#include "taps.h"
 
 #define ROW_ROOM (BL_WIDEST_REGION + 2 * BL_WIDEST_VECTOR)
-
-/* Two source pixels and the share of the second, out of 256. */
-typedef struct {
-    int32_t first, second, share;
-} tap;
 
 typedef struct {
     ptrdiff_t count; /* Rounded up to whole pairs of vectors. */
@@ -16,16 +12,6 @@ typedef struct {
     uint8_t picks[2 * ROW_ROOM], weights[2 * ROW_ROOM];
 #endif
 } column_plan;
-
-static inline tap tap_at(ptrdiff_t index, double ratio, ptrdiff_t size)
-{
-    double position = ((double)index + 0.5) * ratio - 0.5;
-    position = position < 0 ? 0 : position > (double)(size - 1) ? (double)(size - 1) : position;
-    const int64_t fixed = llrint(position * 256);
-    const int32_t first = (int32_t)(fixed >> 8), share = (int32_t)(fixed & 255);
-    /* A weight of 256 is no byte, so a lone pixel is read twice at 128. */
-    return (tap){first, first + (share != 0), share ? share : 128};
-}
 
 static void plan_columns(column_plan *plan, const bl_image *image, const bl_region *region)
 {
@@ -105,20 +91,19 @@ static inline void write_row(const uint16_t *__restrict top, const uint16_t *__r
     }
 }
 
-static void resample(const bl_image *image, const bl_region *region, const bl_phases *out)
+static inline void resample_plane(const bl_image *image, const column_plan *plan,
+                                  const bl_region *region, const bl_phases *out)
 {
-    column_plan plan;
     uint16_t mixed[2][ROW_ROOM]; /* The last even and the last odd source row. */
     int32_t held[2] = {-1, -1};
     ptrdiff_t phase = 0, line = 0;
-    plan_columns(&plan, image, region);
     for (int parity = 0; parity < 2; parity++)
-        memset(mixed[parity], 0, (size_t)plan.count * sizeof(uint16_t));
+        memset(mixed[parity], 0, (size_t)plan->count * sizeof(uint16_t));
     for (ptrdiff_t y = 0; y < region->height; y++) {
         const tap t = tap_at(region->y + y, region->ratio_y, image->height);
         for (int32_t source = t.first; source <= t.second; source++) {
             if (held[source & 1] != source)
-                mix_columns(image->pixels + source * image->width, &plan, region->width,
+                mix_columns(image->pixels + source * image->width, plan, region->width,
                             mixed[source & 1]);
             held[source & 1] = source;
         }
@@ -128,5 +113,23 @@ static void resample(const bl_image *image, const bl_region *region, const bl_ph
             phase = 0;
             line++;
         }
+    }
+}
+
+static void resample(const bl_image *image, ptrdiff_t channels, const bl_region *region,
+                     const bl_phases *out)
+{
+#ifdef RESAMPLE_BY_STRIPS
+    if (resample_by_strips(image, channels, region, out))
+        return;
+#endif
+    column_plan plan;
+    bl_image plane = *image;
+    bl_phases target = *out;
+    plan_columns(&plan, image, region);
+    for (ptrdiff_t channel = 0; channel < channels; channel++) {
+        resample_plane(&plane, &plan, region, &target);
+        plane.pixels += image->width * image->height;
+        target.first += out->step * out->step * out->plane_size;
     }
 }

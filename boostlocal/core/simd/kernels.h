@@ -78,7 +78,7 @@ typedef struct {
 typedef struct {
     const int32_t *offsets; /* Nine for each, centre first, from the window's lane. */
     const int8_t *tables;   /* 256 for each. */
-    const int32_t *thresholds;
+    const int32_t *thresholds; /* Within 2^30 of zero. */
     ptrdiff_t length;
 } bl_cascade;
 
@@ -117,7 +117,9 @@ typedef struct {
     void (*to_chroma)(const uint8_t *pixels, int is_bgr, uint8_t *blue, uint8_t *red,
                       ptrdiff_t count);
     void (*halve)(const uint8_t *top, const uint8_t *bottom, uint8_t *out, ptrdiff_t count);
-    void (*resample)(const bl_image *image, const bl_region *region, const bl_phases *out);
+    /* The image's channels lie end to end, and each fills the next step * step planes. */
+    void (*resample)(const bl_image *image, ptrdiff_t channels, const bl_region *region,
+                     const bl_phases *out);
     void (*warp)(const bl_image *image, const bl_warp *job, uint8_t *out);
     void (*average)(const uint8_t *a, const uint8_t *b, uint8_t *out, ptrdiff_t count);
     void (*distance)(const uint8_t *a, const uint8_t *b, uint8_t *out, ptrdiff_t count);
@@ -125,11 +127,14 @@ typedef struct {
     /* Turns reads, as three rows of plane, dx and dy, into the offsets of a bl_cascade. */
     void (*locate)(const int32_t *reads, ptrdiff_t count, int32_t plane_size, int32_t stride,
                    int32_t *offsets);
-    /* Reads whole vectors, so past count. Returns how many lanes pass every threshold. */
-    ptrdiff_t (*scan)(const uint8_t *planes, const bl_cascade *cascade, ptrdiff_t count,
-                      int32_t *hit_lanes, int32_t *hit_scores);
+    /* Window (x, y) is lane y * stride + x. Reads whole vectors, so past the last one. Gives the
+       lanes that pass every threshold, in rising order, and returns their number. */
+    ptrdiff_t (*scan)(const uint8_t *planes, const bl_cascade *cascade, ptrdiff_t columns,
+                      ptrdiff_t rows, ptrdiff_t stride, int32_t *hit_lanes, int32_t *hit_scores);
     void (*channel_features)(const bl_patch *patch, float *out);
     void (*filter_features)(const bl_patch *patch, const bl_filters *filters, float *out);
+    /* (values - low) * factor, rounded down and clipped to bytes. */
+    void (*quantise)(const float *values, float low, float factor, uint8_t *out, ptrdiff_t count);
     /* Fills outputs or, if that is NULL, each sample's values from `target` on, clipped to bytes. */
     void (*run_layer)(const bl_layer *layer, uint8_t *values, ptrdiff_t stride, ptrdiff_t count,
                       float *outputs);

@@ -8,7 +8,7 @@
 #define INTEGRAL_KERNELS bl_integral_neon
 #define NAME "neon"
 #define LANES 16
-#define FEW_LANES 1
+#define FEW_LANES 4
 #define SHUFFLE_SPAN 16
 
 typedef uint8x16_t bytes;

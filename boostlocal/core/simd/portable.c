@@ -5,7 +5,7 @@
 #define INTEGRAL_KERNELS bl_integral_portable
 #define NAME "portable"
 #define LANES 16
-#define FEW_LANES 2
+#define FEW_LANES 12
 
 typedef union {
     uint8_t lane[LANES];
