@@ -53,21 +53,26 @@ def suppress(
     """Set suppressors[i] to the first kept box that suppresses box i, or to i if none does.
 
     cells[i] is the range of grid that boxes[i] touches, ends included; grid starts as -1.
-    links holds the grid's lists as (kept box, next). Returns False if it is too short.
+    links holds a ring of (kept box, next) for each cell, and grid its last link, so that a search
+    meets the boxes in their order. Returns False if links is too short.
     """
-    cdef Py_ssize_t i, x, y, link, best, used = 0
+    cdef Py_ssize_t i, x, y, link, last, kept, best, used = 0
     with nogil:
         for i in range(boxes.shape[0]):
             best = i
             for y in range(cells[i, 1], cells[i, 3] + 1):
                 for x in range(cells[i, 0], cells[i, 2] + 1):
-                    link = grid[y, x]
+                    link = last = grid[y, x]
                     while link >= 0:
-                        if links[link, 0] < best and _is_suppressed(
-                            &boxes[i, 0], &boxes[links[link, 0], 0], overlap, containment
-                        ):
-                            best = links[link, 0]
                         link = links[link, 1]
+                        kept = links[link, 0]
+                        if kept >= best:
+                            break
+                        if _is_suppressed(&boxes[i, 0], &boxes[kept, 0], overlap, containment):
+                            best = kept
+                            break
+                        if link == last:
+                            break
             suppressors[i] = best
             if best != i:
                 continue
@@ -76,7 +81,10 @@ def suppress(
                     if used == links.shape[0]:
                         with gil:
                             return False
-                    links[used, 0], links[used, 1] = i, grid[y, x]
+                    links[used, 0], links[used, 1], last = i, used, grid[y, x]
+                    if last >= 0:
+                        links[used, 1] = links[last, 1]
+                        links[last, 1] = used
                     grid[y, x] = used
                     used += 1
     return True

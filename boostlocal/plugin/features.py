@@ -228,9 +228,9 @@ class Windows(Batch):
         """One window in each crop (count, [channels,] height, width), inset by `margin`."""
         pixels = crops[:, None] if crops.ndim == 3 else crops
         count, _, height, width = pixels.shape
-        inset = np.full(count, margin)
+        index, inset = np.arange(count, dtype=np.int32), np.full(count, margin, np.int32)
         size = (width - 2 * margin, height - 2 * margin)
-        return cls(Images(np.ascontiguousarray(pixels)), np.arange(count), inset, inset, size)
+        return cls(Images(np.ascontiguousarray(pixels)), index, inset, inset, size)
 
     def __len__(self) -> int:
         return len(self.index)
