@@ -13,11 +13,17 @@ RECIPE = {
     "views": 1,
     "mirror": True,
     "tilt": 8,
-    "steps": 160,
-    "samples": 12_000,
-    "mining": 0.2,
-    "scale_factor": 1.25,
-    "proposals": 0.5,
+    "colour": True,
+    "min_size": 25,
+    "steps": 256,
+    "samples": 16_000,
+    "effort": 1.0,
+    "mining": 0.4,
+    "shrinkage": 0.5,
+    "augmentation": 0.6,
+    "recall_loss": 0.01,
+    "scale_factor": 1.3,
+    "proposals": 1.3,
 }
 _BODY = (29.5, 30.5, 37, 99)  # Narrower than INRIA's customary box, as the other photos' boxes are.
 

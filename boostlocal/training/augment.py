@@ -12,7 +12,7 @@ from boostlocal.model import Scan
 from boostlocal.training import _colours
 
 TO_GREY = np.diag([1.0, 0, 0])
-_WRONG_COLOUR_SHARE = 0.07  # Of grey samples, and again of those with red and blue swapped.
+WRONG_COLOUR_SHARE = 0.07  # Of grey samples, and again of those with red and blue swapped.
 _TILT_BETWEEN_TURNS = 12
 _WIDE_TILT, _WIDE_TILT_SHARE = 4, 0.35
 _MIDDLE = np.array([110, NEUTRAL_CHROMA, NEUTRAL_CHROMA])
@@ -32,6 +32,8 @@ class Augmentation:
         The largest rotation, in degrees.
     recolours
         Whether some windows of a cascade are made grey, or have red and blue swapped.
+    grey_share
+        The share of samples that are made grey, where any are.
     """
 
     scan: Scan
@@ -39,6 +41,7 @@ class Augmentation:
     tilt: float
     mirror: bool
     recolours: bool = False
+    grey_share: float = WRONG_COLOUR_SHARE
 
 
 def mirror(image: Bytes, xyxy: Floats, axis: int = -1) -> tuple[Bytes, Floats]:
@@ -120,19 +123,19 @@ def _rotations(angles: Array) -> Floats:
     return np.moveaxis(np.array([[cos, -sin], [sin, cos]]), 2, 0)
 
 
-def recoloured(crops: Bytes, strength: float, rng: np.random.Generator) -> Bytes:
+def recoloured(crops: Bytes, augmentation: Augmentation, rng: np.random.Generator) -> Bytes:
     """Change each crop's contrast, brightness, saturation and tint."""
-    count, channels = crops.shape[:2]
+    (count, channels), strength = crops.shape[:2], augmentation.strength
     contrast, saturation = np.exp(rng.normal(0, 0.3 * strength, (2, count)))
     gains = np.column_stack([contrast, contrast * saturation, contrast * saturation])
     shifts = rng.normal(0, np.multiply(strength, (28, 4, 4)), (count, 3))
-    wrong = wrong_colours(count, rng) if channels == 3 else np.eye(3)
+    wrong = wrong_colours(count, rng, augmentation.grey_share) if channels == 3 else np.eye(3)
     return mix_colours(crops, wrong * gains[:, None], np.matmul(wrong, shifts[..., None]))
 
 
-def wrong_colours(count: int, rng: np.random.Generator) -> Floats:
+def wrong_colours(count: int, rng: np.random.Generator, grey: float = WRONG_COLOUR_SHARE) -> Floats:
     """Matrices for `mix_colours`. A few give grey, and a few what BGR looks like if read as RGB."""
-    shares = [1 - 2 * _WRONG_COLOUR_SHARE, _WRONG_COLOUR_SHARE, _WRONG_COLOUR_SHARE]
+    shares = [1 - (grey + WRONG_COLOUR_SHARE), grey, WRONG_COLOUR_SHARE]
     return np.array([np.eye(3), TO_GREY, SWAP_RED_AND_BLUE])[rng.choice(3, count, p=shares)]
 
 
@@ -158,7 +161,7 @@ def distorted(
         crops[:, 0] = _relit(crops[:, 0], strength, rng)
         _cut_off(crops, augmentation.scan.overhang, rng.random(len(crops)) < 0.05 * strength, rng)
     if augmentation.recolours:
-        crops = mix_colours(crops, wrong_colours(len(crops), rng))
+        crops = mix_colours(crops, wrong_colours(len(crops), rng, augmentation.grey_share))
     return crops
 
 

@@ -17,7 +17,7 @@ from boostlocal.io.images import read_halved
 from boostlocal.io.photos import DatasetError, Photo
 from boostlocal.model import Scan
 from boostlocal.parallel.threads import map_threads
-from boostlocal.training.augment import Augmentation
+from boostlocal.training.augment import WRONG_COLOUR_SHARE, Augmentation
 from boostlocal.training.image_cache import ImageCache
 from boostlocal.training.second_stage.looks import LookTrainer
 from boostlocal.training.second_stage.samples import Sampler
@@ -28,6 +28,7 @@ from boostlocal.training.views import View, boxes_of, views_of
 
 _WEIGHT_OF_A_CORRECTION = 3
 _PHOTOS_TO_PROBE, _HALVINGS_TO_PROBE = 12, 3
+_PHOTOS_TO_COUNT_GREY, _MOST_GREY = 100, 0.8
 _SHARE_FOR_READING = 0.1
 _PHOTOS_TO_TURN = 400
 _PIXELS_FOR_A_LOOK = 32  # Photos are kept so large that the small objects have this side.
@@ -90,6 +91,12 @@ def plan_for(
             tilt = 180.0
         recolours = colour and settings.augmentation > 0
         augmentation = replace(augmentation, tilt=tilt, recolours=recolours)
+        if recolours and settings.colour:
+            # Objects must be grey as often as backgrounds are, or colour would give them away.
+            scenes = [photo for photo in shuffled if not photo.is_crop][:_PHOTOS_TO_COUNT_GREY]
+            grey = 1 - np.mean(map_threads(_is_in_colour, scenes, threads))
+            share = float(np.clip(grey, WRONG_COLOUR_SHARE, _MOST_GREY))
+            augmentation = replace(augmentation, grey_share=share)
         views, spare_views = _proposing_views(photos, labels, settings, tilt, least)
         groups = [[photo for photo in shuffled if len(photo.boxes_of(name))] for name in labels]
     else:
@@ -154,13 +161,13 @@ def _check_backgrounds(photos: Sequence[Photo]) -> None:
 
 def _has_colour(photos: Sequence[Photo], threads: int) -> bool:
     """Whether objects and backgrounds both have colour. If only one had, it would give it away."""
-
-    def is_in_colour(photo: Photo) -> bool:
-        sparse = read_halved(photo.image, _HALVINGS_TO_PROBE)[0][::4, ::4]
-        return bool(sparse.size and pixels.to_channels(sparse, True)[1:].std() > 1)
-
     kinds = [[photo for photo in photos if bool(len(photo.xyxy)) == kind] for kind in (True, False)]
     return all(
-        np.mean(map_threads(is_in_colour, kind[:_PHOTOS_TO_PROBE], threads)) >= 0.75
+        np.mean(map_threads(_is_in_colour, kind[:_PHOTOS_TO_PROBE], threads)) >= 0.75
         for kind in filter(None, kinds)
     )
+
+
+def _is_in_colour(photo: Photo) -> bool:
+    sparse = read_halved(photo.image, _HALVINGS_TO_PROBE)[0][::4, ::4]
+    return bool(sparse.size and pixels.to_channels(sparse, True)[1:].std() > 1)
