@@ -17,6 +17,7 @@ LONGEST_STEP = 16
 FINEST_SCALE_FACTOR = 1.001
 MOST_ANGLES = 360
 MOST_LOOKS = 4
+USUAL_SIZE_SLACK = 2.5
 SIZE_INPUTS, ASPECT_INPUTS = 32, 16
 BOX_OUTPUTS = 5  # Whether there is an object, and four offsets of its box.
 
@@ -198,6 +199,9 @@ class SecondStage:
         of each look's log-odds.
     overlap, containment
         A detection is suppressed if it shares more than this of the union, or of the smaller box.
+    size_slack
+        The scan starts this many times below a `min_size`, since small windows propose larger
+        objects too. With less, it is quicker, but scores near `min_size` depend on that.
     """
 
     labels: tuple[str, ...]
@@ -207,6 +211,7 @@ class SecondStage:
     bias: float
     overlap: float
     containment: float
+    size_slack: float = USUAL_SIZE_SLACK
 
     def features(self) -> Iterator[Feature]:
         return (feature for look in self.looks for feature in look.features)

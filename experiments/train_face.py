@@ -4,6 +4,7 @@ import argparse
 import csv
 import zipfile
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 from common import data_folder
@@ -19,18 +20,20 @@ RECIPE = {
     "min_size": 22,
     "views": 1,
     "mirror": True,
-    "tilt": 18,
-    "steps": 400,
+    "tilt": 20,
+    "steps": 1200,
     "samples": 40_000,
     "effort": 0.7,
-    "mining": 0.4,
-    "shrinkage": 0.5,
+    "mining": 1.5,
+    "shrinkage": 0.4,
     "augmentation": 0.8,
-    "recall_loss": 0.07,
+    "recall_loss": 0.15,
     "scale_factor": 1.35,
     "proposals": 0.2,
+    "size_slack": 1,
 }
-CROPS_TO_LEARN_FROM = 6000  # More would crowd out the turned and the blurred faces.
+CROPS_TO_LEARN_FROM = 16_000
+_SHRUNK_SIDES = (64, 64, 64, 64, 24, 16)  # Some crops are made coarse, as distant faces are.
 # The model's box is FairFace's square. These take a labelled box to it, in shares of its height,
 # and are the medians by which the eyes and mouths of frontal faces then agree.
 _SIDE, _DROP = 0.97, 0.08
@@ -55,7 +58,10 @@ def faces_in_photos() -> boostlocal.Dataset:
 
 
 def train(**options: object) -> boostlocal.Detector:
-    crops = [crop for crop, _ in fairface()[:CROPS_TO_LEARN_FROM]]
+    crops = [
+        Image.fromarray(crop).resize((side, side))
+        for (crop, _), side in zip(fairface()[:CROPS_TO_LEARN_FROM], cycle(_SHRUNK_SIDES))
+    ]
     data = faces_in_photos() + boostlocal.Dataset.from_crops(crops, "face")
     return boostlocal.train(data, negatives=data_folder() / "backgrounds", **RECIPE | options)
 

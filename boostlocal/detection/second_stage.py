@@ -17,7 +17,6 @@ from boostlocal.detection.scanner import Scanner
 from boostlocal.model import BOX_OUTPUTS, Cascade, SecondStage
 
 _PROPOSAL_IOU = 0.45
-_SIZE_SLACK = 2.5  # How far a proposal's size may be from its object's.
 _SAME_BOX_IOU = 0.72  # Boxes this alike are merged, so the next look sees each object about once.
 _HOPELESS = -5.0  # In log-odds.
 _FIT_TO_VOTE = 0.55
@@ -106,7 +105,9 @@ class SecondStageRunner:
     ) -> Detections:
         """Both stages on one image. `sizes` bound the shorter side of the corrected boxes."""
         # Large windows are few, and suppress smaller ones. Leaving them out would change scores.
-        scanned = [(_least_to_scan(scanner, sizes[0]), None) for scanner in scanners]
+        scanned = [
+            (_least_to_scan(scanner, sizes[0], self.stage.size_slack), None) for scanner in scanners
+        ]
         octaves, candidates = propose(scanners, channels, scanned, threads)
         found = self.decide(self.examine(octaves, candidates, threads=threads))
         if sizes == (None, None):
@@ -219,13 +220,13 @@ def softmax(logits: Array) -> Array:
     return powers / powers.sum(axis=1, keepdims=True)
 
 
-def _least_to_scan(scanner: Scanner, min_size: float | None) -> float | None:
+def _least_to_scan(scanner: Scanner, min_size: float | None, slack: float) -> float | None:
     """A smaller size on the model's own levels, so that the same windows propose each object."""
     if min_size is None:
         return None
     own, factor = scanner.cascade.min_size, scanner.scan.scale_factor
     finest = min(scanner.cascade.box[2:]) / 2
-    least = max(min_size / _SIZE_SLACK, min(min_size, own), finest)
+    least = max(min_size / slack, min(min_size, own), finest)
     lowest = math.ceil(math.log(finest / own, factor))
     levels = max(math.floor(math.log(least / own, factor)), lowest)
     return own * factor**levels if levels else None

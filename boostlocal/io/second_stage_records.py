@@ -16,7 +16,14 @@ from boostlocal.io.weak_records import (
     pack_weak,
     validate_features,
 )
-from boostlocal.model import LONGEST_WINDOW_SIDE, MOST_LOOKS, Look, SecondStage, output_counts
+from boostlocal.model import (
+    LONGEST_WINDOW_SIDE,
+    MOST_LOOKS,
+    USUAL_SIZE_SLACK,
+    Look,
+    SecondStage,
+    output_counts,
+)
 from boostlocal.plugin import MultiOutputLearner
 
 MOST_LABELS = 1000
@@ -46,6 +53,7 @@ class SecondStageRecord(msgspec.Struct, forbid_unknown_fields=True):
     bias: _Number
     overlap: Annotated[float, Meta(gt=0, le=1)]
     containment: Annotated[float, Meta(gt=0, le=2)]
+    size_slack: Annotated[float, Meta(ge=1, le=100)] = USUAL_SIZE_SLACK
 
 
 def pack_second_stage(stage: SecondStage, packer: Packer) -> SecondStageRecord:
@@ -71,6 +79,7 @@ def pack_second_stage(stage: SecondStage, packer: Packer) -> SecondStageRecord:
         stage.bias,
         stage.overlap,
         stage.containment,
+        stage.size_slack,
     )
 
 
@@ -91,7 +100,14 @@ def unpack_second_stage(
         for look, count in zip(record.looks, counts, strict=True)
     )
     return SecondStage(
-        labels, groups, looks, record.weights, record.bias, record.overlap, record.containment
+        labels,
+        groups,
+        looks,
+        record.weights,
+        record.bias,
+        record.overlap,
+        record.containment,
+        record.size_slack,
     )
 
 

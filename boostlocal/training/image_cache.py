@@ -25,6 +25,7 @@ class ImageCache:
         self.colour, self.octave = colour, octave
         self._kept: dict[Photo, tuple[Bytes, float]] = {}
         self._grey: set[Photo] = set()
+        self._turns: dict[Photo, int] = {}
         self._spare = _BUDGET
         self._lock = threading.Lock()
 
@@ -37,6 +38,12 @@ class ImageCache:
         self._grey.add(copy)
         return copy
 
+    def turned_copy(self, background: Photo, turns: int) -> Photo:
+        """As `grey_copy`, but turned by some right angles. The photo must have no box."""
+        copy = replace(background)
+        self._turns[copy] = turns
+        return copy
+
     def read(self, photo: Photo) -> tuple[Bytes, float]:
         """The photo's channels, and the factor from its own pixels to theirs."""
         if photo in self._kept:
@@ -45,6 +52,8 @@ class ImageCache:
         channels = pixels.to_channels(image, self.colour)
         if photo in self._grey:
             channels[1:] = pixels.NEUTRAL_CHROMA
+        if photo in self._turns:
+            channels = np.rot90(channels, self._turns[photo], (1, 2)).copy()
         more = int(np.clip(min(channels.shape[1:]).bit_length() - 7, 0, self.octave - halvings))
         found = pixels.octaves_of(channels, more)[-1], 0.5 ** (halvings + more)
         with self._lock:

@@ -7,7 +7,7 @@ from msgspec import Meta
 
 from boostlocal.boosting import Method
 from boostlocal.boosting.methods import checked_settings
-from boostlocal.model import LONGEST_WINDOW_SIDE, MOST_LOOKS
+from boostlocal.model import LONGEST_WINDOW_SIDE, MOST_LOOKS, USUAL_SIZE_SLACK
 from boostlocal.plugin import FeatureType, Learner, MultiOutputLearner, registry
 from boostlocal.training.presets import PRESETS
 
@@ -29,6 +29,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     look_learner: str = "network"
     use_size: bool = True
     proposals: Annotated[float, Meta(ge=0.001, le=100)] = 1.0
+    size_slack: Annotated[float, Meta(ge=1, le=100)] = USUAL_SIZE_SLACK
 
     window: tuple[_Side, _Side] | None = None
     margin: Annotated[float, Meta(ge=-0.25, le=1)] | None = None

@@ -10,6 +10,7 @@ from boostlocal.core.arrays import Array, Bytes
 from boostlocal.detection.detections import Detections
 from boostlocal.detection.scanner import Scanner
 from boostlocal.detection.second_stage import Candidates, SecondStageRunner, propose
+from boostlocal.io.photos import Photo
 from boostlocal.model import Cascade, Model, SecondStage
 from boostlocal.parallel.threads import map_threads
 from boostlocal.training import held_out
@@ -50,13 +51,9 @@ class TwoStages:
     ) -> tuple[Model, Augmentation, held_out.Outcome]:
         """The model, how its samples were augmented, and how it does on the held-out photos."""
         plan, settings, scan = self.plan, self.settings, self.plan.augmentation.scan
-        # Photos with objects come first, so that a limit never leaves those out for backgrounds.
         samples = settings.samples or _USUAL_SAMPLES
         growth = max(samples / _USUAL_SAMPLES, 1)
-        learnt = sorted(plan.photos, key=lambda photo: not len(photo.xyxy))
-        del learnt[int(growth * _MOST_PHOTOS) :]
-        if plan.augmentation.recolours:  # In grey, the cascade proposes other false boxes.
-            learnt += map(plan.images.grey_copy, learnt[::_PHOTOS_FOR_A_GREY_COPY])
+        learnt = _photos_to_learn_from(plan, growth)
         photos = [*learnt, *plan.held_out[: held_out.MOST_PHOTOS]]
         is_held_out = np.arange(len(photos)) >= len(learnt)
         sampler = Sampler(photos, plan.labels, plan.images, self.threads)
@@ -81,17 +78,17 @@ class TwoStages:
         )
         first, *others = proposer.cascades
         shape = None if others else np.array(first.box[2:]) / np.sqrt(np.prod(first.box[2:]))
+        groups, overlap, containment = suppression_for(photos, plan.labels)
         stage = SecondStage(
             plan.labels,
-            (),
+            groups,
             tuple(trainer.train(proposals, shape, 0.5 * share)),
             (CASCADE_WEIGHT, *(look.weight for look in plans)),
             0.0,
-            1.0,
-            1.0,
+            overlap,
+            containment,
+            settings.size_slack,
         )
-        groups, overlap, containment = suppression_for(photos, plan.labels)
-        stage = replace(stage, groups=groups, overlap=overlap, containment=containment)
 
         def extended(stage: SecondStage, among: Array) -> SecondStage:
             if trainer.was_cut_short or self.budget.is_over():
@@ -161,3 +158,19 @@ class TwoStages:
             return runner.examine(octaves, found._replace(xyxy=found.xyxy / factor), factor)
 
         return examine
+
+
+def _photos_to_learn_from(plan: TrainingPlan, growth: float) -> list[Photo]:
+    most = int(growth * _MOST_PHOTOS)
+    # Photos with objects come first, so that the limit never leaves those out for backgrounds.
+    photos = sorted((p for p in plan.photos if not p.is_crop), key=lambda p: not len(p.xyxy))
+    if growth > 1:  # So many samples would otherwise repeat the same few false boxes.
+        empty = [photo for photo in photos if not len(photo.xyxy)]
+        photos += [plan.images.turned_copy(p, turns) for turns in (2, 1, 3) for p in empty]
+    del photos[most:]
+    # Only whole photos show objects in their surroundings, so crops must not crowd them out.
+    objects = sum(np.count_nonzero(photo.is_object(plan.labels)) for photo in photos)
+    photos += [photo for photo in plan.photos if photo.is_crop][: max(objects, _MOST_PHOTOS)]
+    if plan.augmentation.recolours:  # In grey, the cascade proposes other false boxes.
+        photos += map(plan.images.grey_copy, photos[::_PHOTOS_FOR_A_GREY_COPY])
+    return photos

@@ -70,14 +70,12 @@ SCHEDULES = {
 }
 CASCADE_WEIGHT = 0.45
 
-_COSTLY_LOOK = LookPlan(
-    64, 1.25, None, 2.5, (0.2, 0.35), 0.08, (0.35, 0.75), -1.0, 0.7, costly=True
-)
+_COSTLY_LOOK = LookPlan(64, 1.25, None, 6, (0.2, 0.35), 0.08, (0.35, 0.75), -1.0, 0.9, costly=True)
 
 
 def schedule_for(looks: int, kinds: Sequence[FeatureType]) -> Sequence[LookPlan]:
-    """With a costly feature type, the last look is larger, learns from less, and counts most."""
+    """With a costly feature type, the last look is larger, and counts most."""
     if all(kind.unit_cost < _COSTLY for kind in kinds):
         return SCHEDULES[looks]
-    earlier = [plan._replace(weight=plan.weight / 2) for plan in SCHEDULES[looks][:-1]]
+    earlier = [plan._replace(weight=0.6 * plan.weight) for plan in SCHEDULES[looks][:-1]]
     return [*earlier, _COSTLY_LOOK]
