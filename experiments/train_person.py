@@ -14,23 +14,25 @@ RECIPE = {
     "mirror": True,
     "tilt": 8,
     "colour": True,
-    "min_size": 26,
-    "steps": 500,
-    "samples": 24_000,
+    "min_size": 25,
+    "steps": 256,
+    "samples": 20_000,
     "effort": 1.0,
     "mining": 0.4,
     "shrinkage": 0.5,
     "augmentation": 0.6,
     "recall_loss": 0.01,
     "scale_factor": 1.3,
-    "proposals": 2.2,
+    "proposals": 1.2,
 }
 _BODY = (29.5, 30.5, 37, 99)  # Narrower than INRIA's customary box, as the other photos' boxes are.
 
 
 def train(photos: boostlocal.Dataset, split: inria.Split, **options: object) -> boostlocal.Detector:
     data = photos + boostlocal.Dataset.from_crops(split.people, "person", box=_BODY)
-    return boostlocal.train(data, negatives=split.scenes + inria.backgrounds(), **RECIPE | options)
+    # The general backgrounds are grey. Many of them would leave little to learn of colour.
+    scenes = split.scenes + inria.backgrounds()[::8]
+    return boostlocal.train(data, negatives=scenes, **RECIPE | options)
 
 
 if __name__ == "__main__":
