@@ -20,19 +20,20 @@ RECIPE = {
     "min_size": 22,
     "views": 1,
     "mirror": True,
-    "tilt": 20,
-    "steps": 1200,
-    "samples": 40_000,
-    "effort": 0.7,
-    "mining": 1.5,
-    "shrinkage": 0.4,
+    "tilt": 16,
+    "steps": 256,
+    "samples": 30_000,
+    "effort": 1.0,
+    "mining": 0.4,
+    "shrinkage": 0.5,
     "augmentation": 0.8,
-    "recall_loss": 0.15,
+    "recall_loss": 0.08,
     "scale_factor": 1.35,
-    "proposals": 0.2,
+    "look_effort": 4,
+    "proposals": 0.17,
     "size_slack": 1,
 }
-CROPS_TO_LEARN_FROM = 16_000
+CROPS_TO_LEARN_FROM = 6000  # More would crowd out the turned and the hidden faces.
 _SHRUNK_SIDES = (64, 64, 64, 64, 24, 16)  # Some crops are made coarse, as distant faces are.
 # The model's box is FairFace's square. These take a labelled box to it, in shares of its height,
 # and are the medians by which the eyes and mouths of frontal faces then agree.

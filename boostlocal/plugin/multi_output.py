@@ -32,6 +32,8 @@ class Objective:
     groups
         The shape of each feature type's inputs, in their order: (rows, columns, depth) for a
         grid, and otherwise (count,). The inputs after them describe the box.
+    effort
+        How many times its usual work the learner should spend.
     """
 
     inputs: Bytes
@@ -40,6 +42,7 @@ class Objective:
     rng: "np.random.Generator"
     threads: int = 1
     groups: tuple[tuple[int, ...], ...] = ()
+    effort: float = 1.0
 
 
 class MultiOutputLearner(Learner):

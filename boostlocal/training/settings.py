@@ -27,6 +27,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     looks: Annotated[int, Meta(ge=0, le=MOST_LOOKS)] = 0
     look_features: tuple[str, ...] = ("channels", "filters")
     look_learner: str = "network"
+    look_effort: Annotated[float, Meta(gt=0, le=100)] = 1.0
     use_size: bool = True
     proposals: Annotated[float, Meta(ge=0.001, le=100)] = 1.0
     size_slack: Annotated[float, Meta(ge=1, le=100)] = USUAL_SIZE_SLACK

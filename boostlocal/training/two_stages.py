@@ -58,7 +58,9 @@ class TwoStages:
         is_held_out = np.arange(len(photos)) >= len(learnt)
         sampler = Sampler(photos, plan.labels, plan.images, self.threads)
         use_size = settings.use_size and not any(photo.is_crop for photo in photos)
-        looks = LookTrainer(sampler, *settings.look_plugins(), plan.augmentation, use_size)
+        looks = LookTrainer(
+            sampler, *settings.look_plugins(), plan.augmentation, use_size, settings.look_effort
+        )
 
         self.progress.begin("Proposals", 0.1 * share)
         proposals = training_proposals(

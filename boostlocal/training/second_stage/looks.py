@@ -43,6 +43,7 @@ class LookTrainer:
     learner: MultiOutputLearner
     augmentation: Augmentation
     use_size: bool = True
+    effort: float = 1.0
 
     def untrained(
         self, plan: LookPlan, boxes: Proposals, output_count: int, rng: np.random.Generator
@@ -86,11 +87,11 @@ class LookTrainer:
     ) -> Look:
         """The look with more weak learners, fitted to these samples."""
         look = replace(look, scales=tuple(_SHRINKAGE * scale for scale in look.scales))
-        threads = self.sampler.threads
+        threads, groups = self.sampler.threads, _groups_of(look)
 
         def weigh(_: int, scores: Floats) -> Objective:
             gradient = Loss(targets, plan.ious, scores).gradient
-            return Objective(inputs, look.output_count, gradient, rng, threads, _groups_of(look))
+            return Objective(inputs, look.output_count, gradient, rng, threads, groups, self.effort)
 
         def fit(step: int, objective: Objective) -> tuple[Weak, Array]:
             state = self.learner.minimise(objective)

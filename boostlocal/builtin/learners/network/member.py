@@ -67,7 +67,7 @@ class Member:
     def train(self) -> "Member":
         """Fit the layers, and then find the `factors` by which their values fill a byte."""
         count, rng = len(self.objective.inputs), self._rng
-        steps = max(_EPOCHS * count // _BATCH, _FEWEST_STEPS)
+        steps = max(int(_EPOCHS * self.objective.effort * count) // _BATCH, _FEWEST_STEPS)
         order = np.concatenate([rng.permutation(count) for _ in range(steps * _BATCH // count + 1)])
         dropped = self.layers[-3].written if len(self.layers) > 2 else slice(0, self._size)
         # Random numbers would cost more than the rest of a step, so batches share a pool of masks.
