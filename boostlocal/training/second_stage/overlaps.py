@@ -9,8 +9,9 @@ from boostlocal.core.pairs import overlapping_pairs
 from boostlocal.io.photos import Photo
 
 _OVERLAP, _MOST_OVERLAP = 0.5, 0.65
-_CONTAINMENT, _MOST_CONTAINMENT = 1.0, 1.0
-_RARE = 0.02  # This share of the objects may overlap a neighbour by more than the limits.
+_CONTAINMENT = 1.0  # No share exceeds this, so a box inside another is only suppressed softly.
+_SAME_PLACE, _INSIDE = 0.5, 0.85  # Shares of two boxes' union, and of the inner box.
+_RARE = 0.02  # This share of the objects may overlap a neighbour by more than the limit.
 _REGULAR = 0.2  # Two labels may share an object if this share of the rarer one's boxes overlap.
 
 
@@ -25,13 +26,13 @@ def suppression_for(
         own = photo.is_object(labels)
         xyxy, names = photo.xyxy[own], photo.labels[own].tolist()
         counts.update(names)
-        for kind, of_first in enumerate((False, True)):
-            for first, second, share in zip(
-                *overlapping_pairs(xyxy, xyxy, 0.2, of_first=of_first), strict=True
-            ):
-                if first != second:
-                    neighbours.append((kind, names[first], names[second], share))
-                    nested[names[first], names[second]] += share > (0.5, _CONTAINMENT)[kind]
+        for first, second, iou in zip(*overlapping_pairs(xyxy, xyxy, 0.2), strict=True):
+            if first != second:
+                neighbours.append((names[first], names[second], iou))
+                nested[names[first], names[second]] += iou > _SAME_PLACE
+        inside = overlapping_pairs(xyxy, xyxy, _INSIDE, of_first=True)
+        pairs = zip(inside.first, inside.second, strict=True)
+        nested.update((names[first], names[second]) for first, second in pairs if first != second)
 
     def overlap_regularly(one: str, other: str) -> bool:
         times = max(nested[one, other], nested[other, one])
@@ -42,10 +43,7 @@ def suppression_for(
         taken = {group for other, group in group_of.items() if overlap_regularly(label, other)}
         group_of[label] = min(set(range(len(taken) + 1)) - taken)
 
-    def limit(kind: int, least: float, most: float) -> float:
-        shares = [s for k, a, b, s in neighbours if k == kind and group_of[a] == group_of[b]]
-        usual = sorted(shares, reverse=True)[int(_RARE * counts.total()) + 1 :]
-        return float(np.clip(usual[0] + 0.1 if usual else 0, least, most))
-
-    overlap = limit(0, _OVERLAP, _MOST_OVERLAP)
-    return tuple(group_of.values()), overlap, limit(1, _CONTAINMENT, _MOST_CONTAINMENT)
+    ious = [iou for one, other, iou in neighbours if group_of[one] == group_of[other]]
+    usual = sorted(ious, reverse=True)[int(_RARE * counts.total()) + 1 :]
+    overlap = float(np.clip(usual[0] + 0.1 if usual else 0, _OVERLAP, _MOST_OVERLAP))
+    return tuple(group_of.values()), overlap, _CONTAINMENT
