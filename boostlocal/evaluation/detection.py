@@ -103,11 +103,8 @@ def evaluate(
             matches[name].append(one)
         windows = detector.detect(image, merge=False, n_threads=n_threads, **scan)
         window_scores.count += detector.count_windows((image.shape[1], image.shape[0]), **scan)
-        if detector.model.second_stage:  # Its cascades propose for all labels at once.
-            window_scores.add(windows, photo, list(measured))
-        else:
-            for name, own in measured.items():
-                window_scores.add(_renamed(windows, own, name), photo, [name])
+        for name, own in measured.items():
+            window_scores.add(_renamed(windows, own, name), photo, name)
     return _summed_up(dataset, matches, list(measured), window_scores, threshold)
 
 
@@ -165,8 +162,8 @@ class _WindowScores:
     hits: list[Floats] = field(default_factory=list)
     false: list[Floats] = field(default_factory=list)
 
-    def add(self, windows: Detections, photo: Photo, labels: Sequence[str]) -> None:
-        own = np.isin(photo.labels, labels)
+    def add(self, windows: Detections, photo: Photo, label: str) -> None:
+        own = photo.labels == label
         pairs = overlapping_pairs(windows.xyxy, photo.xyxy[own], _BACKGROUND_IOU)
         hits = (pairs.overlap >= USUAL_IOU) & ~photo.ignored[own][pairs.second]
         best = np.full(own.sum(), -math.inf)
