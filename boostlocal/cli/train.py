@@ -65,7 +65,12 @@ from boostlocal.training.presets import DEFAULT_PRESET, PRESETS
 @click.option("--looks", type=int, help="Looks of the second stage; 0 is a cascade for each label.")
 @click.option("--look-features", metavar="A,B", help="Feature plugins of the second stage.")
 @click.option("--look-learner", metavar="NAME", help="The learner plugin of the second stage.")
+@click.option("--look-effort", type=float, help="Scales how long each look is trained.")
 @click.option("--use-size/--no-use-size", default=None, help="Whether looks see a box's size.")
+@click.option("--proposals", type=float, help="Scales the number of boxes that reach the looks.")
+@click.option(
+    "--size-slack", type=float, help="How many times below detect's --min-size the scan starts."
+)
 @click.option("--window", metavar="WxH", callback=options.parse_size, help="The window, in pixels.")
 @click.option("--margin", type=float, help="Context on each side, as a share of the box.")
 @click.option("--views", type=int, help="Cascades for each label, split by aspect ratio.")
@@ -77,7 +82,7 @@ from boostlocal.training.presets import DEFAULT_PRESET, PRESETS
 @click.option("--tilt", type=float, metavar="DEGREES", help="How far examples are rotated.")
 @click.option("--steps", type=int, help="The most weak classifiers in a cascade.")
 @click.option("--head-steps", type=int, help="Leading steps that keep to the fastest features.")
-@click.option("--samples", type=int, help="Windows of each class in a round.")
+@click.option("--samples", type=int, help="Windows of each class in a round; looks take more.")
 @click.option("--effort", type=float, help="Scales the features tried in a round.")
 @click.option("--mining", type=float, help="Scales the search for hard negatives.")
 @click.option(

@@ -12,7 +12,9 @@ from cli.commands import QUICK, rows_of, run
 from PIL import Image
 
 import boostlocal
+from boostlocal.cli.train import train
 from boostlocal.model import ColourNeeds
+from boostlocal.training.settings import Settings
 
 
 def test_detect_goes_through_folders_and_writes_csv_and_pictures(photos):
@@ -141,3 +143,7 @@ def test_inspect_describes_and_draws_a_second_stage(glyph_detector, tmp_path):
     )
     drawn = (tmp_path / "m.svg").read_text()
     assert all(title in drawn for title in ("Proposals", f"Look {len(looks)}", "filters"))
+
+
+def test_every_setting_of_training_is_an_option():
+    assert set(Settings.__struct_fields__) <= {option.name for option in train.params}
