@@ -14,12 +14,13 @@ import numpy as np
 from boostlocal.core import pixels
 from boostlocal.core.arrays import Bytes, Floats, Size
 from boostlocal.core.boxes import non_maximum_suppression
+from boostlocal.detection.candidates import Candidates
 from boostlocal.detection.colour import check_colours
 from boostlocal.detection.detections import Detections
 from boostlocal.detection.refine import refined
 from boostlocal.detection.rotation import Rotation
 from boostlocal.detection.scanner import Scanner
-from boostlocal.detection.second_stage import Candidates, SecondStageRunner
+from boostlocal.detection.second_stage import SecondStageRunner
 from boostlocal.io import atomic, model_file
 from boostlocal.io.images import ImageLike, read_channels, read_pixels, several
 from boostlocal.model import Cascade, Model, Scan
@@ -185,9 +186,8 @@ class Detector:
             for row in np.flatnonzero(best > -math.inf).tolist():
                 view = int(scores[row].argmax())
                 window = Candidates.of(scanners[view].cascade, view, boxes[row], best[[row]])
-                best[row] = self._second_stage.judge(images[row], window).scores.max(
-                    initial=-np.inf
-                )
+                judged = self._second_stage.judge(images[row], window)
+                best[row] = judged.scores[0] if len(judged) else -math.inf
         return best
 
     def outlines(

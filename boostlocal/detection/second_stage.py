@@ -2,90 +2,25 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from boostlocal.core import pixels
 from boostlocal.core.arrays import Array, Bytes, Floats
-from boostlocal.core.boxes import areas, non_maximum_suppression, sides
-from boostlocal.core.pairs import overlapping_pairs
-from boostlocal.detection import _looks
+from boostlocal.core.boxes import non_maximum_suppression, sides
+from boostlocal.detection.candidates import Candidates, least_to_scan, propose
 from boostlocal.detection.detections import Detections
 from boostlocal.detection.looks import LookRunner, last_octave
 from boostlocal.detection.scanner import Scanner
-from boostlocal.model import BOX_OUTPUTS, Cascade, SecondStage
+from boostlocal.detection.suppression import merged, softly_suppressed, voted
+from boostlocal.model import BOX_OUTPUTS, SecondStage
 
-_PROPOSAL_IOU = 0.45
-_SAME_BOX_IOU = 0.72  # Boxes this alike are merged, so the next look sees each object about once.
-_HOPELESS = -5.0  # In log-odds.
-_FIT_TO_VOTE = 0.55
+_HOPELESS = -5.0  # Under these log-odds, a box is not worth even a low score.
 _EARLIER_LOGITS = 0.35  # The weight of the earlier looks in the running mean of label logits.
 _SECOND_LABEL_SHARE = 0.3  # With this probability, a box also gets a label from another group.
 _LARGEST_LOG_ODDS = 30.0
-# Soft suppression begins at this share of a limit, and takes at most this share of a box's chance.
-_SOFT_START, _MOST_DOUBT = 0.55, 0.9
 # A detection with this chance of being right scores 1. F1 peaks at a chance of half the best F1.
 _OPERATING_CHANCE = 0.35
-
-
-class Candidates(NamedTuple):
-    """Boxes that may hold an object.
-
-    Attributes
-    ----------
-    evidence : shape (N, 1 + looks so far)
-        The cascade's score, then each look's log-odds.
-    views
-        Which cascade proposed each.
-    label_logits : shape (N, labels or 0)
-        A running mean over the looks.
-    """
-
-    xyxy: Floats
-    evidence: Floats
-    views: Array
-    label_logits: Floats
-
-    @classmethod
-    def of(cls, cascade: Cascade, view: int, xyxy: Floats, scores: Floats) -> "Candidates":
-        """Windows that have passed a cascade."""
-        evidence = (scores[:, None] - cascade.floor) * cascade.weight
-        return cls(xyxy, evidence, np.full(len(xyxy), view), np.empty((len(xyxy), 0)))
-
-    @classmethod
-    def joined(cls, parts: Sequence["Candidates"]) -> "Candidates":
-        return parts[0] if len(parts) == 1 else cls(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def take(self, rows: Array | slice) -> "Candidates":
-        xyxy, evidence, views, logits = self
-        if isinstance(rows, slice) or rows.dtype == bool:
-            return Candidates(xyxy[rows], evidence[rows], views[rows], logits[rows])
-        # For whole rows, `take` is several times quicker than indexing.
-        return Candidates(
-            xyxy.take(rows, 0), evidence.take(rows, 0), views[rows], logits.take(rows, 0)
-        )
-
-
-def propose(
-    scanners: Sequence[Scanner],
-    channels: Bytes,
-    sizes: Sequence[tuple[float | None, float | None]],
-    threads: int = 1,
-    overlap: float = _PROPOSAL_IOU,
-) -> tuple[list[Bytes], Candidates]:
-    """The image's octaves, and the locally best windows of each cascade in its range of sizes."""
-    image = channels.shape[2], channels.shape[1]
-    plans = [scanner.plan(image, *own) for scanner, own in zip(scanners, sizes, strict=True)]
-    # Looks cut from the same octaves, whatever range of sizes is scanned.
-    needed = last_octave(channels)
-    octaves = pixels.octaves_of(channels, max(needed, *(plan.last_octave for plan in plans)))
-    parts = []
-    for view, (scanner, plan) in enumerate(zip(scanners, plans, strict=True)):
-        xyxy, scores = scanner.windows(octaves, plan, threads)
-        rows = np.flatnonzero(non_maximum_suppression(xyxy, overlap) == np.arange(len(xyxy)))
-        parts.append(Candidates.of(scanner.cascade, view, xyxy[rows], scores[rows]))
-    return octaves[: needed + 1], Candidates.joined(parts)
 
 
 class SecondStageRunner:
@@ -106,7 +41,7 @@ class SecondStageRunner:
         """Both stages on one image. `sizes` bound the shorter side of the corrected boxes."""
         # Large windows are few, and suppress smaller ones. Leaving them out would change scores.
         scanned = [
-            (_least_to_scan(scanner, sizes[0], self.stage.size_slack), None) for scanner in scanners
+            (least_to_scan(scanner, sizes[0], self.stage.size_slack), None) for scanner in scanners
         ]
         octaves, candidates = propose(scanners, channels, scanned, threads)
         found = self.decide(self.examine(octaves, candidates, threads=threads))
@@ -141,17 +76,18 @@ class SecondStageRunner:
             if found.label_logits.size:
                 logits = logits + _EARLIER_LOGITS * (found.label_logits - logits)
             found = Candidates(found.xyxy if in_place else xyxy, evidence, found.views, logits)
-            least = _HOPELESS if number or not last else runner.look.threshold
+            least = runner.look.threshold if number == 0 < last else _HOPELESS
+            # Merging keeps this order, so the likely boxes always come first.
             order = (-log_odds).argsort(kind="stable")
             found = found.take(order[: np.count_nonzero(log_odds >= least)])
             if number == last:
                 finished.append(found)
                 break
-            found = found if in_place else _merged(found)
+            found = found if in_place else merged(found)
             likely = np.count_nonzero(found.evidence[:, -1] >= runner.look.threshold)
             if likely < len(found.xyxy):
                 found, leaving = found.take(slice(likely)), found.take(slice(likely, None))
-                columns = np.minimum(np.arange(last + 2), number + 1)
+                columns = np.minimum(np.arange(last + 2), number + 1)  # Repeats the last one.
                 finished.append(leaving._replace(evidence=leaving.evidence[:, columns]))
         return Candidates.joined(finished)
 
@@ -190,9 +126,9 @@ class SecondStageRunner:
             xyxy, votes = found.xyxy[rows], own[rows] / totals[rows, None]
             leaders = non_maximum_suppression(xyxy, stage.overlap, stage.containment)
             kept = np.flatnonzero(leaders == np.arange(len(rows)))
-            means = _voted(np.hstack([xyxy, votes]), log_odds[rows], leaders)[kept]
+            means = voted(np.hstack([xyxy, votes]), log_odds[rows], leaders)[kept]
             rows, votes = rows[kept], means[:, 4:]
-            chances = _softly_suppressed(means[:, :4], sigmoid(log_odds[rows]), stage)
+            chances = softly_suppressed(means[:, :4], sigmoid(log_odds[rows]), stage)
             right = np.minimum(chances * votes.max(axis=1), 1 - 1e-12)
             scores = right / (1 - right) * (1 / _OPERATING_CHANCE - 1)
             labels = self._labels[self._groups == group][votes.argmax(axis=1)]
@@ -218,47 +154,3 @@ def sigmoid(log_odds: Array) -> Array:
 def softmax(logits: Array) -> Array:
     powers = np.exp(logits - logits.max(axis=1, keepdims=True))
     return powers / powers.sum(axis=1, keepdims=True)
-
-
-def _least_to_scan(scanner: Scanner, min_size: float | None, slack: float) -> float | None:
-    """A smaller size on the model's own levels, so that the same windows propose each object."""
-    if min_size is None:
-        return None
-    own, factor = scanner.cascade.min_size, scanner.scan.scale_factor
-    finest = min(scanner.cascade.box[2:]) / 2
-    least = max(min_size / slack, min(min_size, own), finest)
-    lowest = math.ceil(math.log(finest / own, factor))
-    levels = max(math.floor(math.log(least / own, factor)), lowest)
-    return own * factor**levels if levels else None
-
-
-def _merged(found: Candidates) -> Candidates:
-    """One candidate for each cluster of like boxes, with the best evidence of its members."""
-    leaders = non_maximum_suppression(found.xyxy, _SAME_BOX_IOU)
-    xyxy = _voted(found.xyxy, found.evidence[:, -1], leaders)
-    evidence = found.evidence.copy()
-    np.maximum.at(evidence, leaders, found.evidence)
-    kept = (leaders == np.arange(len(leaders))).nonzero()[0]
-    return Candidates(xyxy, evidence, found.views, found.label_logits).take(kept)
-
-
-def _softly_suppressed(xyxy: Floats, chances: Floats, stage: SecondStage) -> Floats:
-    """Lower the chance of a box that a likelier one nearly suppresses, as a likely duplicate."""
-    if len(xyxy) < 2:
-        return chances
-    least = _SOFT_START * min(stage.overlap, stage.containment)
-    one, other, share = overlapping_pairs(xyxy, xyxy, least, of_first=True)
-    size = areas(xyxy)
-    iou = share / (1 + size[other] / size[one] - share)
-    nearness = np.maximum(iou / stage.overlap, share / stage.containment) * (one != other)
-    doubts = np.zeros(len(xyxy))
-    ramp = np.minimum((nearness - _SOFT_START) / (1 - _SOFT_START), 1)
-    np.maximum.at(doubts, np.maximum(one, other), ramp * chances[np.minimum(one, other)])
-    return chances * (1 - _MOST_DOUBT * doubts)
-
-
-def _voted(values: Floats, log_odds: Floats, leaders: Array) -> Floats:
-    """For each leader's row, the mean values of the boxes that it suppresses and closely fits."""
-    means = np.zeros((len(values), values.shape[1] + 1))
-    _looks.vote(values, log_odds, leaders, _FIT_TO_VOTE, means)
-    return means[:, :-1]

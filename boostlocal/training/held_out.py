@@ -118,7 +118,7 @@ def warn_if_poor(outcome: Outcome, plan: TrainingPlan, settings: Settings) -> No
     elif outcome.proposed < _POOR_RECALL:
         cause = (
             f"the cascade is too short, as it proposes {outcome.proposed:.0%} of the objects; "
-            "raise `steps`, or try more `views`"
+            "raise `steps` or `proposals`, or try more `views`"
         )
     elif outcome.ran_out_of_backgrounds:
         cause = "the backgrounds were used up; add photos without the object, as negatives"

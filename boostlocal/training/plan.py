@@ -24,7 +24,7 @@ from boostlocal.training.second_stage.samples import Sampler
 from boostlocal.training.second_stage.symmetry import lie_at_any_angle
 from boostlocal.training.selection import first_photos, held_out_of, without_rare_labels
 from boostlocal.training.settings import Settings
-from boostlocal.training.views import View, boxes_of, views_of
+from boostlocal.training.views import View, all_boxes, boxes_of, low_quantile, views_of
 
 _WEIGHT_OF_A_CORRECTION = 3
 _PHOTOS_TO_PROBE, _HALVINGS_TO_PROBE = 12, 3
@@ -56,6 +56,10 @@ class TrainingPlan:
     images: ImageCache
     augmentation: Augmentation
 
+    @property
+    def has_crops(self) -> bool:
+        return any(photo.is_crop for photo in (*self.photos, *self.held_out))
+
 
 def plan_for(
     dataset: Dataset,
@@ -81,7 +85,8 @@ def plan_for(
     least = tuple(np.max([kind.smallest_window for kind in method.feature_types], axis=0).tolist())
 
     if settings.looks:
-        smallest = np.quantile(np.hstack([areas(boxes_of(p, labels)) for p in photos]), 0.02) ** 0.5
+        xyxy, in_crops = all_boxes(photos, labels)
+        smallest = low_quantile(areas(xyxy), in_crops, 0.02) ** 0.5
         images = _cache(colour, min(smallest, settings.min_size or math.inf) / _PIXELS_FOR_A_LOOK)
         with_objects = [photo for photo in shuffled if len(boxes_of(photo, labels))]
         sampler = Sampler(with_objects[:_PHOTOS_TO_TURN], labels, images, threads)
@@ -92,11 +97,7 @@ def plan_for(
         recolours = colour and settings.augmentation > 0
         augmentation = replace(augmentation, tilt=tilt, recolours=recolours)
         if recolours and settings.colour:
-            # Objects must be grey as often as backgrounds are, or colour would give them away.
-            scenes = [photo for photo in shuffled if not photo.is_crop][:_PHOTOS_TO_COUNT_GREY]
-            grey = 1 - np.mean(map_threads(_is_in_colour, scenes, threads))
-            share = float(np.clip(grey, WRONG_COLOUR_SHARE, _MOST_GREY))
-            augmentation = replace(augmentation, grey_share=share)
+            augmentation = replace(augmentation, grey_share=_grey_share(shuffled, threads))
         views, spare_views = _proposing_views(photos, labels, settings, tilt, least)
         groups = [[photo for photo in shuffled if len(photo.boxes_of(name))] for name in labels]
     else:
@@ -107,6 +108,9 @@ def plan_for(
         method.check_window(view.window)
     groups += [[photo for photo in shuffled if len(view.boxes_in(photo))] for view in views]
     held_out = held_out_of(shuffled, groups)
+    scenes = [photo for photo in shuffled if not photo.is_crop and len(boxes_of(photo, labels))]
+    if scenes and held_out.isdisjoint(scenes):  # Many crops took every place, and cannot calibrate.
+        held_out = held_out_of(shuffled, [*groups, scenes])
     learnt = [photo for photo in shuffled if photo not in held_out]
     if not all(any(len(view.boxes_in(photo)) for photo in learnt) for view in spare_views):
         spare_views = []
@@ -166,6 +170,13 @@ def _has_colour(photos: Sequence[Photo], threads: int) -> bool:
         np.mean(map_threads(_is_in_colour, kind[:_PHOTOS_TO_PROBE], threads)) >= 0.75
         for kind in filter(None, kinds)
     )
+
+
+def _grey_share(photos: Sequence[Photo], threads: int) -> float:
+    """Objects must be grey as often as backgrounds are, or colour would give them away."""
+    scenes = [photo for photo in photos if not photo.is_crop][:_PHOTOS_TO_COUNT_GREY]
+    grey = 1 - np.mean(map_threads(_is_in_colour, scenes, threads))
+    return float(np.clip(grey, WRONG_COLOUR_SHARE, _MOST_GREY))
 
 
 def _is_in_colour(photo: Photo) -> bool:

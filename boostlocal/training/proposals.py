@@ -9,8 +9,8 @@ import numpy as np
 
 from boostlocal.core.arrays import Array, Floats
 from boostlocal.core.pairs import overlapping_pairs
+from boostlocal.detection.candidates import propose
 from boostlocal.detection.scanner import Scanner
-from boostlocal.detection.second_stage import propose
 from boostlocal.io.photos import Photo
 from boostlocal.model import Cascade, Scan
 from boostlocal.parallel.threads import map_threads
@@ -76,7 +76,7 @@ def proposer_of(
     truths = [photo.xyxy[photo.is_object(labels)] for photo in photos]
     objects = sum(map(len, truths))
     wanted = _FOR_EACH_PHOTO * len(photos) + _FOR_EACH_OBJECT * objects + _FOR_EACH_WINDOW * windows
-    wanted *= factor
+    wanted = max(factor * wanted, 1)
     found = found.best(len(found.scores))
     ranked = found.scores
 

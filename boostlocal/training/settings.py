@@ -79,8 +79,8 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         if not given.get("looks", not (only_crops or outlines or alone.refine is False)):
             if one_stage is None:
                 raise ValueError(
-                    f"the preset {preset!r} needs a second stage, and there is none with crops alone, "
-                    "contour features, refine=False or looks=0; use another preset for those"
+                    f"the preset {preset!r} needs a second stage, and there is none with crops "
+                    "alone, contour features, refine=False or looks=0; use another preset for those"
                 )
             return alone
         both: Settings = checked_settings(PRESETS[preset].two_stages | given, cls, "setting")[1]

@@ -218,6 +218,7 @@ class Trainer:
             "colour": plan.images.colour,
             "mirror": augmentation.mirror,
             "tilt": augmentation.tilt,
+            "use_size": self.settings.use_size and not plan.has_crops,
             "images": len(plan.photos) + len(plan.held_out),
         }
         return msgspec.json.decode(msgspec.json.encode(self.settings)) | chosen

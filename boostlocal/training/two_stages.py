@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from boostlocal.core.arrays import Array, Bytes
+from boostlocal.detection.candidates import Candidates, propose
 from boostlocal.detection.detections import Detections
 from boostlocal.detection.scanner import Scanner
-from boostlocal.detection.second_stage import Candidates, SecondStageRunner, propose
-from boostlocal.io.photos import Photo
+from boostlocal.detection.second_stage import SecondStageRunner
 from boostlocal.model import Cascade, Model, SecondStage
 from boostlocal.parallel.threads import map_threads
 from boostlocal.training import held_out
 from boostlocal.training.augment import Augmentation
+from boostlocal.training.look_photos import photos_to_learn_from
 from boostlocal.training.plan import USUAL_TILT, TrainingPlan
 from boostlocal.training.progress import Progress
 from boostlocal.training.proposals import Proposals, Proposer, training_proposals
@@ -28,11 +29,9 @@ from boostlocal.training.second_stage.trainer import SecondStageTrainer
 from boostlocal.training.settings import Settings
 from boostlocal.training.time_budget import TimeBudget
 
-# However many photos and proposals there are, these bound the work. They grow with `samples`.
-_MOST_PHOTOS, _MOST_PROPOSALS, _USUAL_SAMPLES = 2000, 60_000, 8000
+_MOST_PROPOSALS, _USUAL_SAMPLES = 60_000, 8000  # With more samples, the limit grows in proportion.
 _PROBE_SAMPLES = 1000, 5000  # The fewest and the most for a look that tests an augmentation.
 _SECONDS_OF_A_HURRY = 15  # With less of the time budget left, work is cut to its minimum.
-_PHOTOS_FOR_A_GREY_COPY = 14  # One photo in this many is also used in grey.
 _FEW_PHOTOS = 500  # With more, the held-out ones add little.
 
 
@@ -53,11 +52,11 @@ class TwoStages:
         plan, settings, scan = self.plan, self.settings, self.plan.augmentation.scan
         samples = settings.samples or _USUAL_SAMPLES
         growth = max(samples / _USUAL_SAMPLES, 1)
-        learnt = _photos_to_learn_from(plan, growth)
+        learnt = photos_to_learn_from(plan, growth)
         photos = [*learnt, *plan.held_out[: held_out.MOST_PHOTOS]]
         is_held_out = np.arange(len(photos)) >= len(learnt)
         sampler = Sampler(photos, plan.labels, plan.images, self.threads)
-        use_size = settings.use_size and not any(photo.is_crop for photo in photos)
+        use_size = settings.use_size and not plan.has_crops
         looks = LookTrainer(
             sampler, *settings.look_plugins(), plan.augmentation, use_size, settings.look_effort
         )
@@ -93,7 +92,7 @@ class TwoStages:
         )
 
         def extended(stage: SecondStage, among: Array) -> SecondStage:
-            if trainer.was_cut_short or self.budget.is_over():
+            if self.budget.is_over():
                 return stage
             return replace(stage, looks=tuple(trainer.extend(stage.looks, among, 0.35 * share)))
 
@@ -160,19 +159,3 @@ class TwoStages:
             return runner.examine(octaves, found._replace(xyxy=found.xyxy / factor), factor)
 
         return examine
-
-
-def _photos_to_learn_from(plan: TrainingPlan, growth: float) -> list[Photo]:
-    most = int(growth * _MOST_PHOTOS)
-    # Photos with objects come first, so that the limit never leaves those out for backgrounds.
-    photos = sorted((p for p in plan.photos if not p.is_crop), key=lambda p: not len(p.xyxy))
-    if growth > 1:  # So many samples would otherwise repeat the same few false boxes.
-        empty = [photo for photo in photos if not len(photo.xyxy)]
-        photos += [plan.images.turned_copy(p, turns) for turns in (2, 1, 3) for p in empty]
-    del photos[most:]
-    # Only whole photos show objects in their surroundings, so crops must not crowd them out.
-    objects = sum(np.count_nonzero(photo.is_object(plan.labels)) for photo in photos)
-    photos += [photo for photo in plan.photos if photo.is_crop][: max(objects, _MOST_PHOTOS)]
-    if plan.augmentation.recolours:  # In grey, the cascade proposes other false boxes.
-        photos += map(plan.images.grey_copy, photos[::_PHOTOS_FOR_A_GREY_COPY])
-    return photos

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from boostlocal.core.arrays import Floats, Size
+from boostlocal.core.arrays import Array, Floats, Size
 from boostlocal.io.photos import DEFAULT_LABEL, Photo
 from boostlocal.model import LONGEST_WINDOW_SIDE, Cascade, Stage
 from boostlocal.training.settings import Settings
@@ -47,21 +47,30 @@ def boxes_of(photo: Photo, labels: Sequence[str]) -> Floats:
     return photo.xyxy[photo.is_object(labels)]
 
 
+def all_boxes(photos: Sequence[Photo], labels: Sequence[str]) -> tuple[Floats, Array]:
+    """The labels' boxes in all the photos, and whether each is in a crop."""
+    each = [boxes_of(photo, labels) for photo in photos]
+    return np.concatenate(each), np.repeat([p.is_crop for p in photos], list(map(len, each)))
+
+
+def low_quantile(sizes: Floats, in_crops: Array, share: float) -> float:
+    """A quantile that many large crops cannot raise above the small objects of whole photos."""
+    return min(float(np.quantile(some, share)) for some in (sizes, sizes[~in_crops]) if len(some))
+
+
 def views_of(
     photos: Sequence[Photo], labels: tuple[str, ...], settings: Settings, least: Size
 ) -> list[View]:
     """Split the labels' boxes by aspect ratio (thesis 6.4.2). `least` bounds the window."""
-    xyxy = np.concatenate([boxes_of(photo, labels) for photo in photos])
+    xyxy, in_crops = all_boxes(photos, labels)
     sides = xyxy[:, 2:] - xyxy[:, :2]
     aspects = _log_aspects(sides)
-    crops = all(photo.is_crop for photo in photos if len(boxes_of(photo, labels)))
     limits = [-math.inf, *_cuts(aspects, settings.views), math.inf]
-    return [
-        _view(
-            labels, (low, high), sides[(aspects >= low) & (aspects < high)], crops, settings, least
-        )
-        for low, high in pairwise(limits)
-    ]
+    views = []
+    for low, high in pairwise(limits):
+        own = (aspects >= low) & (aspects < high)
+        views.append(_view(labels, (low, high), sides[own], in_crops[own], settings, least))
+    return views
 
 
 def _log_aspects(sides: Floats) -> Floats:
@@ -91,7 +100,7 @@ def _view(
     labels: tuple[str, ...],
     aspects: tuple[float, float],
     sides: Floats,
-    crops: bool,
+    in_crops: Array,
     settings: Settings,
     least: Size,
 ) -> View:
@@ -99,12 +108,13 @@ def _view(
     if settings.looks and settings.tilt == 180:  # Turned every way, objects are as wide as high.
         shape = np.ones(2)
     sizes = np.sqrt(sides.prod(axis=1)) * shape.min()
+    crops = in_crops.all()
     margin = (0.0 if crops else _PHOTO_MARGIN) if settings.margin is None else settings.margin
     window = settings.window
     if window is None:
         # More pixels than the small objects have would only slow the scan.
         area = _PROPOSING_BOX_AREA if settings.looks else _BOX_AREA
-        shorter = min(math.sqrt(area) * shape.min(), 0.9 * np.quantile(sizes, 0.1))
+        shorter = min(math.sqrt(area) * shape.min(), 0.9 * low_quantile(sizes, in_crops, 0.1))
         outer = max(shorter, _SHORTEST_SIDE) / shape.min() * shape * (1 + 2 * margin)
         outer *= min(max(1.0, *(least / outer)), LONGEST_WINDOW_SIDE / outer.max())
         width, height = np.maximum(2 * np.ceil(outer / 2 - 0.25), least).astype(int).tolist()
@@ -112,6 +122,7 @@ def _view(
     box = shape * (window / shape).min() / (1 + 2 * margin)
     box = np.maximum(box, np.array(window) / 8)
     x, y = ((window - box) / 2).tolist()
-    usual = box.min() if crops else (0.7 if settings.looks else 0.8) * np.quantile(sizes, 0.02)
+    small = low_quantile(sizes, in_crops, 0.02)
+    usual = box.min() if crops else (0.7 if settings.looks else 0.8) * small
     min_size = settings.min_size or max(float(usual), box.min() / 2)
     return View(labels, aspects, window, (x, y, *box.tolist()), min_size)

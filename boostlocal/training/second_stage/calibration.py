@@ -7,7 +7,8 @@ import numpy as np
 
 from boostlocal.core.arrays import Array, Floats
 from boostlocal.core.boxes import non_maximum_suppression
-from boostlocal.detection.second_stage import Candidates, sigmoid
+from boostlocal.detection.candidates import Candidates
+from boostlocal.detection.second_stage import sigmoid
 from boostlocal.evaluation.matching import FALSE_ALARM, IGNORED, match
 from boostlocal.io.photos import Photo
 from boostlocal.model import SecondStage

@@ -20,6 +20,7 @@ from boostlocal.training.second_stage.schedule import LookPlan
 
 _BOXES_TO_CHOOSE_FEATURES = 600
 _FEWEST_SAMPLES, _MOST_SAMPLES = 1500, 400_000
+_PROPOSALS_IN_A_HURRY = 8000
 _EASY_WEIGHT = 0.02  # Keeps boxes that the last look was sure about among the samples.
 
 
@@ -64,6 +65,8 @@ class SecondStageTrainer:
             )
             if not is_last:
                 self.progress.reach(0.85)
+                if self.was_cut_short:
+                    proposals = proposals.best(_PROPOSALS_IN_A_HURRY)
                 proposals = self._moved(looks[-1], proposals)
         return looks
 
@@ -71,12 +74,14 @@ class SecondStageTrainer:
         """Boost all but a cheap first look further, on fresh samples from the marked photos."""
         first, extended = int(len(looks) > 1), list(looks)
         for number, look in list(enumerate(looks))[first:]:
+            if self.was_cut_short:  # A round on few samples would only dilute the first one.
+                break
             work = _work([self.plans[number]]) / _work(self.plans[first:])
             self.progress.begin(f"Look {number + 1} again", share * work)
-            on_objects, others = self._pools[number]
             if number:  # Bootstrapping: the background that still fools this look counts more.
-                others = others._replace(scores=others.scores + self._moved(look, others).scores)
-            self._pools[number] = on_objects, others
+                on_objects, others = self._pools[number]
+                scores = others.scores + self._moved(look, others).scores
+                self._pools[number] = on_objects, others._replace(scores=scores)
             extended[number] = self._boosted(look, number, among, None, self._rng(1, number))
         return extended
 
@@ -109,8 +114,6 @@ class SecondStageTrainer:
     def _moved(self, look: Look, proposals: Proposals) -> Proposals:
         """The boxes as the look corrects them. Those that it likes are drawn more often."""
         sampler, runner = self.trainer.sampler, LookRunner(look)
-        if self.was_cut_short:
-            proposals = proposals.best(8000)
         xyxy, scores = proposals.xyxy.copy(), proposals.scores.copy()
 
         def move(job: tuple[int, Array]) -> None:
