@@ -32,9 +32,9 @@ def model():
     rng = np.random.default_rng(0)
     looks = (
         random_look(rng, ["channels"], BOX_OUTPUTS),
-        random_look(rng, ["filters", "blb"], BOX_OUTPUTS + 3),
+        replace(random_look(rng, ["filters", "blb"], BOX_OUTPUTS + 3), repeats=True),
     )
-    stage = SecondStage(("a", "b", "c"), (0, 1, 0), looks, (0.5, 0.3, 0.7), -0.5, 0.4, 0.8)
+    stage = SecondStage(("a", "b", "c"), (0, 1, 0), looks, (0.5, 0.3, 0.7), -0.5, 0.4, 0.8, 1.5)
     cascade = random_cascade(rng, kinds=["blb"], threshold=0.0)
     needs = ColourNeeds(True, (1.0, -2.0), 9.0)
     return Model((cascade,), Scan(scale_factor=1.4), second_stage=stage, colour_needs=needs)
@@ -61,6 +61,8 @@ def test_saving_and_pickling_lose_nothing(model, tmp_path):
     for again in (boostlocal.load(tmp_path / "m.blm"), pickle.loads(pickle.dumps(detector))):
         assert_same(again.detect(IMAGE, threshold=0), expected)
         assert again.model.colour_needs == model.colour_needs
+        assert again.model.second_stage.size_slack == 1.5
+        assert [look.repeats for look in again.model.second_stage.looks] == [False, True]
         assert model_file.encode(again.model) == (tmp_path / "m.blm").read_bytes()
 
 
@@ -99,6 +101,24 @@ def test_nonsense_in_any_array_is_refused_or_runs_safely(model):
                 damaged = pools[dtype].copy()
                 damaged[start : start + size][where] = value
                 assert is_refused(body, pools | {dtype: damaged}) or np.isfinite(value)
+
+
+@pytest.mark.parametrize(
+    ("field", "values"),
+    [
+        ("size_slack", [0, 0.99, -2, 101, None, "2"]),
+        ("repeats", [2, None, "yes"]),
+        ("threshold", [None, 1e30, -1e30, "0"]),
+    ],
+    ids=["size_slack", "repeats", "threshold"],
+)
+def test_a_damaged_rule_is_refused_by_name(model, field, values):
+    body, pools = opened(model_file.encode(model))
+    stage = body["second_stage"]
+    node = stage if field in stage else stage["looks"][0]
+    for node[field] in values:
+        with pytest.raises(container.ModelFileError, match=field):
+            model_file.decode(container.seal("detector", body, pools))
 
 
 def with_last_look(model, **changes):

@@ -10,9 +10,14 @@ from glyphs import THREE, UPRIGHT, each_of, photos, trained
 import boostlocal
 from boostlocal import plugin
 from boostlocal.boosting import BoostingRound
+from boostlocal.detection.candidates import propose
+from boostlocal.detection.scanner import Scanner
 from boostlocal.io import model_file
 from boostlocal.plugin import Learner, find
-from boostlocal.training import time_budget
+from boostlocal.training import time_budget, two_stages
+from boostlocal.training.image_cache import ImageCache
+from boostlocal.training.second_stage.samples import Sampler
+from boostlocal.training.second_stage.trainer import SecondStageTrainer
 from boostlocal.training.selection import TrainingWarning
 
 DATA, UNSEEN = photos(range(24), THREE), photos(range(100, 110), THREE)
@@ -80,6 +85,56 @@ def test_a_time_budget_cuts_both_stages_short_and_leaves_a_working_model(monkeyp
     assert boostlocal.evaluate(detector, UNSEEN).average_precision > 0.8
 
 
+def test_a_second_round_mines_again_and_runs_with_many_photos_too(monkeypatch):
+    pools, choose = [], Sampler.choose
+
+    def noting(sampler, plan, count, both, *others):
+        pools.append(both[1])
+        return choose(sampler, plan, count, both, *others)
+
+    monkeypatch.setattr(two_stages, "_FEW_PHOTOS", 0)
+    monkeypatch.setattr(Sampler, "choose", noting)
+    looks = trained(DATA, looks=2, **UPRIGHT).model.second_stage.looks
+    assert [len(look.weaks) for look in looks] == [1, 2]
+    before, after = pools[-2:]
+    np.testing.assert_array_equal(before.xyxy, after.xyxy)
+    assert np.ptp(after.scores / before.scores) > 0.5
+
+
+def test_time_that_runs_short_in_the_second_round_leaves_the_later_looks_as_they_are(monkeypatch):
+    extend = SecondStageTrainer.extend
+
+    def late(trainer, *arguments):
+        trainer.seconds_left = lambda: 1e-3
+        return extend(trainer, *arguments)
+
+    monkeypatch.setattr(SecondStageTrainer, "extend", late)
+    looks = trained(DATA, looks=3, **UPRIGHT).model.second_stage.looks
+    assert [len(look.weaks) for look in looks] == [1, 2, 1]
+
+
+@pytest.mark.filterwarnings("ignore::boostlocal.training.selection.TrainingWarning")
+def test_a_run_with_no_proposal_learns_from_the_labelled_boxes(monkeypatch):
+    scanned = two_stages.training_proposals
+    monkeypatch.setattr(two_stages, "training_proposals", lambda *given: scanned(*given).best(0))
+    assert boostlocal.evaluate(trained(DATA, looks=2), UNSEEN).best_f1 > 0.5
+
+
+@pytest.mark.filterwarnings(
+    "error::RuntimeWarning", "ignore::boostlocal.training.selection.TrainingWarning"
+)
+def test_proposals_scales_the_boxes_that_reach_the_looks():
+    images = [ImageCache(True).read(photo)[0] for photo in UNSEEN]
+
+    def proposed(factor):
+        data = boostlocal.Dataset(DATA.photos[:8])
+        model = trained(data, looks=1, proposals=factor, **UPRIGHT).model
+        scanners = [Scanner(model_file.decode(model_file.encode(model)).cascades[0], model.scan)]
+        return np.mean([len(propose(scanners, one, [(None, None)])[1].xyxy) for one in images])
+
+    assert proposed(0.001) < 2 < proposed(0.1) < 12
+
+
 def test_a_run_says_what_it_chose_and_ends_with_the_figures_of_each_label(capsys):
     trained(DATA, looks=1, progress=True)
     text = capsys.readouterr().err
@@ -92,17 +147,18 @@ def test_a_run_says_what_it_chose_and_ends_with_the_figures_of_each_label(capsys
     assert all(re.fullmatch(r"\w+ +\d+( +[01]\.\d\d){3}", row) for row in rows)
 
 
-def boxes_on_noise(count, side):
+def boxes_on_noise(count, side, each=1, span=6):
     rng = np.random.default_rng(0)
-    corners = rng.uniform(0, 5 * side, (count, 1, 2))
-    images = rng.integers(0, 256, (count, 6 * side, 6 * side), np.uint8)
+    corners = rng.uniform(0, (span - 1) * side, (count, each, 2))
+    images = rng.integers(0, 256, (count, span * side, span * side), np.uint8)
     return boostlocal.Dataset.from_arrays(images, np.dstack([corners, corners + side]), "ghost")
 
 
 @pytest.mark.parametrize(
     ("data", "settings", "cause"),
     [
-        (boxes_on_noise(28, 16), {"time_budget": 1e-6}, "time budget"),
+        # In a hurry only two photos are held out, so they need too many boxes for luck.
+        (boxes_on_noise(12, 16, each=8, span=16), {"time_budget": 1e-6}, "time budget"),
         (boxes_on_noise(28, 8), {}, "too small, at about 8 pixels"),
         (boxes_on_noise(28, 16), {}, "too few examples.*`--preset pretrained`"),
     ],
@@ -161,15 +217,18 @@ def test_corrections_lower_the_score_of_a_look_alike():
         ({"look_features": ()}, "at least one"),
         ({"look_learner": "tree"}, "one output.*network"),
         ({"learners": "network"}, "network"),
+        ({"proposals": 0}, "proposals"),
+        ({"size_slack": 0.5}, "size_slack"),
+        ({"look_effort": 0}, "look_effort"),
     ],
-    ids=range(6),
+    ids=range(9),
 )
 def test_settings_that_cannot_work_are_refused_with_their_cause(settings, message):
     with pytest.raises(ValueError, match=message):
         trained(DATA, **settings)
 
 
-def test_crops_are_refused_a_second_stage():
+def test_crops_alone_are_refused_a_second_stage():
     crops = [photo.image[:24, :24] for photo in DATA]
     with pytest.raises(ValueError, match="whole photos"):
         trained(crops, negatives=[photo.image for photo in UNSEEN], looks=2)
