@@ -7,11 +7,11 @@ from boostlocal.detection.detector import Detector
 from boostlocal.io import container, model_file
 from boostlocal.io.atomic import PathLike
 
-BUILT_IN = ("face",)
+BUILT_IN = ("face", "person")
 
 
 def load(model: PathLike) -> Detector:
-    """Open a model file, an OpenCV cascade in XML, or a built-in model by its name: "face".
+    """Open a model file, an OpenCV cascade in XML, or the built-in model "face" or "person".
 
     The file is validated in full, and no code in it is run. Raises ValueError if it is damaged,
     foreign or needs a plugin that is not installed.
