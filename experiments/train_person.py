@@ -16,14 +16,15 @@ RECIPE = {
     "colour": True,
     "min_size": 25,
     "steps": 256,
-    "samples": 20_000,
+    "samples": 16_000,
     "effort": 1.0,
     "mining": 0.4,
     "shrinkage": 0.5,
     "augmentation": 0.6,
     "recall_loss": 0.01,
     "scale_factor": 1.3,
-    "proposals": 1.2,
+    "look_effort": 2.5,
+    "proposals": 1.6,
 }
 _BODY = (29.5, 30.5, 37, 99)  # Narrower than INRIA's customary box, as the other photos' boxes are.
 

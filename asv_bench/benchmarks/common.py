@@ -41,6 +41,19 @@ def opencv(name):
     return getattr(cv2, name)
 
 
+def network(name):
+    """A peer's forward pass in ONNX Runtime, on one thread. Its file lies beside the data."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    runtime, path = optional("onnxruntime"), data_folder().parent / "peers" / name
+    if not path.exists():
+        raise SkipNotImplemented(f"there is no {path}")
+    settings = runtime.SessionOptions()
+    settings.intra_op_num_threads = 1
+    session = runtime.InferenceSession(path, settings)
+    feed = session.get_inputs()[0].name
+    return lambda tensor: session.run(None, {feed: tensor})
+
+
 def cascade_path(cascade):
     path = OPENCV_DATA / f"{cascade.partition('_')[0]}s" / f"{cascade}.xml"
     if not path.exists():

@@ -38,6 +38,13 @@ class Faces:
 
     track_times_as_fast_as_opencv_lbp.unit = "times"
 
+    def track_times_as_fast_as_yunet(self, _):
+        """Ours from RGB pixels to boxes, against the network's forward pass alone."""
+        peer, tensor = common.network("yunet_s_dynamic.onnx"), np.zeros((1, 3, 480, 640), "f4")
+        return common.times_as_fast(self.detect, lambda _: peer(tensor), common.photos(mode="RGB"))
+
+    track_times_as_fast_as_yunet.unit = "times"
+
 
 class Threads:
     params = ["L", "RGB"]

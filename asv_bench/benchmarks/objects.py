@@ -1,14 +1,11 @@
 """Two-stage models of users' own objects, beside a network of YOLOv5n's shape."""
 
-import os
-
 import numpy as np
-from asv_runner.benchmarks.mark import SkipNotImplemented
 from PIL import Image
 
 import boostlocal
 
-from .common import data_folder, optional, times_as_fast
+from .common import data_folder, network, times_as_fast
 
 PEER_SIDES = {"chess": 640, "raccoons": 320}  # Many small objects, and one large one.
 
@@ -19,13 +16,7 @@ class Objects:
     timeout = 600
 
     def track_times_as_fast_as_yolo(self, name):
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        runtime, network = optional("onnxruntime"), data_folder().parent / "peers/yolov5n-cost.onnx"
-        if not network.exists():
-            raise SkipNotImplemented(f"there is no {network}")
-        settings = runtime.SessionOptions()
-        settings.intra_op_num_threads = 1
-        peer = runtime.InferenceSession(network, settings)
+        peer = network("yolov5n-cost.onnx")
         folder = data_folder() / "objects" / name
         detector = boostlocal.train(folder / "train", progress=False)
         cases = []
@@ -33,10 +24,10 @@ class Objects:
             image = np.array(Image.open(photo.image).convert("RGB"))
             sides = np.array(image.shape[:2]) * PEER_SIDES[name] / max(image.shape[:2])
             shape = (1, 3, *(32 * np.ceil(sides / 32)).astype(int))
-            cases.append((image, {peer.get_inputs()[0].name: np.zeros(shape, np.float32)}))
+            cases.append((image, np.zeros(shape, np.float32)))
         return times_as_fast(
             lambda case: detector.detect(case[0], n_threads=1),
-            lambda case: peer.run(None, case[1]),
+            lambda case: peer(case[1]),
             cases,
         )
 

@@ -33,7 +33,7 @@ class Augmentation:
     recolours
         Whether some windows of a cascade are made grey, or have red and blue swapped.
     grey_share
-        The share of samples that are made grey, where any are.
+        The share of the objects that are made grey, where any are.
     """
 
     scan: Scan
@@ -123,20 +123,26 @@ def _rotations(angles: Array) -> Floats:
     return np.moveaxis(np.array([[cos, -sin], [sin, cos]]), 2, 0)
 
 
-def recoloured(crops: Bytes, augmentation: Augmentation, rng: np.random.Generator) -> Bytes:
+def recoloured(
+    crops: Bytes, is_object: Array, augmentation: Augmentation, rng: np.random.Generator
+) -> Bytes:
     """Change each crop's contrast, brightness, saturation and tint."""
     (count, channels), strength = crops.shape[:2], augmentation.strength
     contrast, saturation = np.exp(rng.normal(0, 0.3 * strength, (2, count)))
     gains = np.column_stack([contrast, contrast * saturation, contrast * saturation])
     shifts = rng.normal(0, np.multiply(strength, (28, 4, 4)), (count, 3))
-    wrong = wrong_colours(count, rng, augmentation.grey_share) if channels == 3 else np.eye(3)
+    grey = np.where(is_object, augmentation.grey_share, WRONG_COLOUR_SHARE)
+    wrong = wrong_colours(count, rng, grey) if channels == 3 else np.eye(3)
     return mix_colours(crops, wrong * gains[:, None], np.matmul(wrong, shifts[..., None]))
 
 
-def wrong_colours(count: int, rng: np.random.Generator, grey: float = WRONG_COLOUR_SHARE) -> Floats:
+def wrong_colours(
+    count: int, rng: np.random.Generator, grey: Floats | float = WRONG_COLOUR_SHARE
+) -> Floats:
     """Matrices for `mix_colours`. A few give grey, and a few what BGR looks like if read as RGB."""
-    shares = [1 - (grey + WRONG_COLOUR_SHARE), grey, WRONG_COLOUR_SHARE]
-    return np.array([np.eye(3), TO_GREY, SWAP_RED_AND_BLUE])[rng.choice(3, count, p=shares)]
+    draws = 1 - rng.random(count)
+    kinds = (draws <= WRONG_COLOUR_SHARE + grey).astype(int) + (draws <= WRONG_COLOUR_SHARE)
+    return np.array([np.eye(3), TO_GREY, SWAP_RED_AND_BLUE])[kinds]
 
 
 def mix_colours(crops: Bytes, matrices: Floats, shifts: Floats | float = 0.0) -> Bytes:

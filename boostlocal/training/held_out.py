@@ -57,7 +57,8 @@ def measure(
     figures = figures_of(found, scenes, plan)
     if not plan.images.colour or budget.is_over():
         return Outcome(figures, ColourNeeds())
-    scenes = scenes[:_PHOTOS_FOR_COLOUR]
+    rows = np.argsort([not len(photo.xyxy) for photo in scenes], kind="stable")[:_PHOTOS_FOR_COLOUR]
+    scenes, found = [scenes[row] for row in rows], [found[row] for row in rows]
 
     def f1_of(results: Sequence[Detections]) -> float:
         each = score_labels(zip(results, scenes, strict=False), plan.labels).values()

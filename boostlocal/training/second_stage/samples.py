@@ -134,7 +134,7 @@ class Sampler:
                 exactness[swapped] = 0
                 hidden = own.random(len(crops)) < _HIDDEN_SHARE * strength
                 augment.occlude(crops, crops[:, :, ::-1], hidden, own)
-                crops = augment.recoloured(crops, augmentation, own)
+                crops = augment.recoloured(crops, ious > _ON_OBJECT, augmentation, own)
             wrong = own.random((len(crops), 1)) < _WRONG_SIZE_SHARE
             box_sides *= np.exp(own.normal(0, np.where(wrong, _WRONG_SIZE_NOISE, _SIZE_NOISE)))
             return describe(crops, box_sides), *targets
