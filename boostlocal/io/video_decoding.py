@@ -30,7 +30,8 @@ def decode_frames(container: Any, name: str, live: bool) -> Iterator[Frame]:
         raise VideoError(f"{name} holds no video")
     if stream.codec_context is None:
         raise VideoError(f"{name} is in a codec that this PyAV cannot decode; convert it to H.264")
-    started = False
+    # Imported now, since this generator may be closed while Python exits and can import nothing.
+    av, started = pyav(), False
     try:
         packets = _whole_packets(container, stream)
         if live and container.format.name in _IMAGE_STREAMS:
@@ -39,9 +40,9 @@ def decode_frames(container: Any, name: str, live: bool) -> Iterator[Frame]:
             for frame in _timed(_decoded(packets, name, live), stream):
                 started = True
                 yield frame
-    except pyav().ExitError:  # Not chained, because PyAV's errors quote the address.
+    except av.ExitError:  # Not chained, because PyAV's errors quote the address.
         raise EOFError("it stopped answering") from None
-    except pyav().FFmpegError as error:
+    except av.FFmpegError as error:
         if live and "mp4" in container.format.name and not started:
             raise EOFError("an MP4 whose index is at its end can only be read as a file") from None
         lost = live and error.errno == errno.EIO

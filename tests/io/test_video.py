@@ -1,3 +1,4 @@
+import subprocess
 import sys
 from fractions import Fraction
 
@@ -248,3 +249,10 @@ def test_without_pyav_folders_work_and_videos_say_what_to_install(tmp_path, monk
     assert numbers_of(read_frames(tmp_path)) == [1]
     with pytest.raises(ImportError, match="pip install av"):
         next(read_frames(path))
+
+
+def test_a_program_that_leaves_a_video_unfinished_exits_quietly(tmp_path):
+    encode(tmp_path / "a.mp4")
+    program = "import boostlocal; frames = boostlocal.read_frames('a.mp4'); next(frames)"
+    done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
