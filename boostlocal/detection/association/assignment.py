@@ -3,6 +3,7 @@
 import numpy as np
 
 from boostlocal.core.arrays import Array, Floats, Size
+from boostlocal.core.boxes import sides
 from boostlocal.core.pairs import assign_greedily, overlapping_pairs
 from boostlocal.detection.association.motion import boxes_of, is_leaving, nearby, size_of, spread_of
 
@@ -14,6 +15,7 @@ _JOLT_COST = 11.0
 _TENTATIVE_COST = 3.0
 _JOLTED_SHARE = 0.3
 _PARTLY_VISIBLE = 0.85  # Of an object's area.
+_LEAST_PART = 0.5  # Of an object's width, or else of its height.
 _INSIDE = 0.6  # Of a detection's area.
 
 # How far from its expected place an object may turn up, as shares of its size.
@@ -45,6 +47,9 @@ def assign(
     cost += _OTHER_LABEL_COST * (class_ids[found] != tracks["class_id"][rows])
     # Weak detections lie all over the background, and would lead a lost track away.
     plausible = (cost <= _LARGEST_COST) & ~(weak & (distance > _WEAK_REACH**2))
+    # A cover shortens an object one way. A box that is far smaller both ways is something else.
+    spans = sides(xyxy).take(found, axis=0) >= _LEAST_PART * tracks["sides"].take(rows, axis=0)
+    plausible &= spans[:, 0] | spans[:, 1]
     # An object that is leaving keeps to its lane. What turns up beside that lane is coming in.
     beside = is_leaving(tracks, frame, _EDGE_REACH).take(rows, axis=0) & (gaps[:, ::-1] > _LANE)
     plausible &= ~(beside[:, 0] | beside[:, 1])
