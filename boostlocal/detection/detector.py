@@ -18,7 +18,7 @@ from boostlocal.detection.candidates import Candidates
 from boostlocal.detection.colour import check_colours
 from boostlocal.detection.detections import Detections
 from boostlocal.detection.refine import refined
-from boostlocal.detection.rotation import Rotation
+from boostlocal.detection.rotation import Rotation, distinct_angles
 from boostlocal.detection.scanner import Scanner
 from boostlocal.detection.second_stage import SecondStageRunner
 from boostlocal.io import atomic, model_file
@@ -108,6 +108,10 @@ class Detector:
                 for angle in scan.angles
             ]
         )
+        if self._second_stage and merge and len(scan.angles) > 1:
+            # More angles bring more false alarms but no more objects, so they share the odds.
+            shared_by = distinct_angles(scan.angles) / distinct_angles(self._model.scan.angles)
+            found = replace(found, scores=found.scores / max(shared_by, 1))
         order = (-found.scores).argsort(kind="stable")
         found = found[order[: np.count_nonzero(found.scores >= threshold)]]
         if merge and len(found):

@@ -1,6 +1,7 @@
 """Rotates an image so that tilted objects stand upright, and maps their boxes back."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,6 +10,14 @@ from boostlocal.core.arrays import Array, Bytes, Floats, Size
 from boostlocal.parallel.threads import map_threads
 
 _ROWS_IN_A_JOB = 128  # Whole tiles of the warp's kernels.
+_DISTINCT_DEGREES = 30  # Scans that are this far apart have false alarms of their own.
+
+
+def distinct_angles(angles: Sequence[float]) -> float:
+    """How many independent scans these angles amount to. One near another counts in part."""
+    around = np.sort(np.mod(angles, 360))
+    gaps = np.diff(around, append=around[0] + 360)
+    return float(np.minimum(gaps / _DISTINCT_DEGREES, 1).sum())
 
 
 class Rotation:
