@@ -32,9 +32,9 @@ class Split:
     test_people: list[np.ndarray]
     test_scenes: list[Path]
 
-    def train(self, more_scenes: Sequence[Path] = (), **settings: object) -> boostlocal.Detector:
+    def train(self, **settings: object) -> boostlocal.Detector:
         dataset = boostlocal.Dataset.from_crops(self.people, "person", box=PERSON)
-        return boostlocal.train(dataset, negatives=[*self.scenes, *more_scenes], **settings)
+        return boostlocal.train(dataset, negatives=self.scenes, **settings)
 
     def scores(self, detector: boostlocal.Detector) -> tuple[np.ndarray, np.ndarray, int]:
         """The scores of the test people and of false windows, and how many windows were scanned."""
@@ -66,19 +66,16 @@ def with_mirrors(crops: list[np.ndarray]) -> list[np.ndarray]:
     return [*crops, *(crop[:, ::-1] for crop in crops)]
 
 
-def split(validation: bool = False) -> Split:
-    """Test on every fifth source photo. For `validation`, split the training part again."""
+def split() -> Split:
+    """Test on the people of every fifth source photo."""
     folder = data_folder() / "inria-person"
     with zipfile.ZipFile(folder / "train_pos_96x160.zip") as archive:
         crops = {
             Path(name).stem: np.array(Image.open(io.BytesIO(archive.read(name))).convert("RGB"))
             for name in sorted(archive.namelist())
         }
-    sources, tested = without_every(5, sorted({stem[:-1] for stem in crops}))
+    sources, tested = _without_every(5, sorted({stem[:-1] for stem in crops}))
     scenes, test_scenes = (sorted((folder / f"{part}_neg").iterdir()) for part in ("train", "test"))
-    if validation:
-        sources, tested = without_every(4, sources)
-        scenes, test_scenes = without_every(3, scenes)
 
     def people_in(names: list[str]) -> list[np.ndarray]:
         return [crop for stem, crop in crops.items() if stem[:-1] in names]
@@ -94,7 +91,7 @@ def backgrounds() -> list[Path]:
     return [folder / row["file"] for row in rows if "person" not in row["voc_classes"]]
 
 
-def without_every(n: int, items: list) -> tuple[list, list]:
+def _without_every(n: int, items: list) -> tuple[list, list]:
     return [item for i, item in enumerate(items) if i % n], items[::n]
 
 
