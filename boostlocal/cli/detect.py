@@ -66,8 +66,8 @@ def detect(
 ) -> None:
     """Find objects in images, folders, videos and live sources.
 
-    MODEL is a model file, an OpenCV cascade, or "face". An INPUT may also be - for standard input,
-    camera:0, or the address of a stream.
+    MODEL is a model file, an OpenCV cascade, "face" or "person". An INPUT may also be - for
+    standard input, camera:0, or the address of a stream.
     """
     if everything and (track or settings["threshold"] is not None):
         raise click.UsageError(f"give {'--track' if track else '--threshold'} or --all, not both")

@@ -52,7 +52,10 @@ def evaluate(
     threads: int | None,
     **settings: Any,
 ) -> None:
-    """Measure a model on labelled images."""
+    """Measure a model on labelled images.
+
+    MODEL is a model file, an OpenCV cascade, "face" or "person".
+    """
     outputs = Outputs([model, data], overwrite, partial(belongs_to, [data], settings["images"]))
     outputs.claim(figures, _FIGURES)
     outputs.claim(report, _REPORT)

@@ -26,7 +26,10 @@ from boostlocal.plugin import FeatureType, Learner
 )
 @options.overwrite
 def inspect(model: str, draw: Path | None, overwrite: bool) -> None:
-    """Describe a model, and draw what it has learnt."""
+    """Describe a model, and draw what it has learnt.
+
+    MODEL is a model file, an OpenCV cascade, "face" or "person".
+    """
     Outputs([model], overwrite).claim(draw, drawing_kind("inspect"))
     loaded = load(model).model
     scan = loaded.scan
