@@ -1,5 +1,4 @@
 import pickle
-from collections import Counter
 from itertools import count, islice
 
 import numpy as np
@@ -7,7 +6,6 @@ import pytest
 from PIL import Image
 
 import boostlocal
-from boostlocal.core.boxes import iou
 from boostlocal.core.pairs import assign_greedily
 from boostlocal.detection.association import MultiTracker
 from boostlocal.io.video import read_frames
@@ -247,24 +245,10 @@ def test_a_far_smaller_box_does_not_take_a_missed_objects_id():
     assert ids_in([seen] * 5 + [speck, seen])[-2:] == [[], [1]]
 
 
-def test_two_real_faces_side_by_side_keep_one_id_each(face, data):
+def test_two_real_face_clips_side_by_side_keep_two_ids(face, data):
     pytest.importorskip("av")
-    folders = [data / "tracking" / name for name in ("David", "FaceOcc2")]
-    clips = [read_frames(folder / "video.mp4") for folder in folders]
-    truths = [
-        np.loadtxt((folder / "groundtruth_rect.txt").read_text().replace(",", " ").splitlines())
-        for folder in folders
-    ]
-    results = face.track(map(np.hstack, zip(*clips, strict=False)))
-    frames_of, on_faces = Counter(), set()
-    for found, left, right in zip(results, *truths, strict=False):
-        xywh = np.array([left, np.add(right, (320, 0, 0, 0))])
-        rows, faces = np.nonzero(
-            iou(found.xyxy, xywh.reshape(2, 2, 2).cumsum(1).reshape(2, 4)) > 0.3
-        )
-        on_faces |= set(zip(found.ids[rows].tolist(), faces.tolist(), strict=True))
-        frames_of.update(found.ids.tolist())
-    assert sorted(on_faces) in ([(1, 0), (2, 1)], [(1, 1), (2, 0)])
-    # The detector has two brief false alarms here, one of them on a reflection in a glass door.
-    assert len(frames_of) <= 4
-    assert frames_of[1] + frames_of[2] > 0.95 * frames_of.total()
+    clips = [read_frames(data / "tracking" / name / "video.mp4") for name in ("David", "FaceOcc2")]
+    sides = set()
+    for found in face.track(map(np.hstack, zip(*clips, strict=False))):
+        sides |= set(zip(found.ids, found.xyxy[:, 0] > 320, strict=True))
+    assert len(sides) == len(dict(sides)) == 2

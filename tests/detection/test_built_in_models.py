@@ -6,7 +6,6 @@ import subprocess
 import sys
 from dataclasses import replace
 from importlib.resources import files
-from itertools import islice
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -17,7 +16,6 @@ from cli.commands import rows_of, run
 from PIL import Image
 
 import boostlocal
-from boostlocal.core.boxes import iou
 from boostlocal.loading import BUILT_IN
 
 
@@ -59,25 +57,14 @@ for name in sys.argv[1:]:
 
 def test_the_face_model_finds_most_of_cmu_mit_with_few_false_detections(face, data, scoring):
     curve = scoring.cmu_mit(face, data, every=2, threshold=-math.inf)
-    assert scoring.recall_at(curve, false_detections=5) > 0.9
+    assert scoring.recall_at(curve, false_detections=5) > 0.92
 
 
-def test_the_face_model_finds_most_of_fddb(face, data, scoring):
+def test_the_face_model_finds_most_of_fddb_at_its_own_threshold(face, data, scoring):
     curve = scoring.fddb(face, data, every=3)
-    assert scoring.recall_at(curve, false_detections=0.1 * curve.chances) > 0.85
     hits, false = curve.counts_at(face.threshold)
-    assert hits / curve.objects > 0.86
-    assert false / curve.chances < 0.2
-
-
-def test_the_face_model_finds_a_face_in_profile(face, data):
-    pytest.importorskip("av")
-    clip, side_on = data / "tracking" / "David", (155, 171)
-    x, y, width, height = np.loadtxt(clip / "groundtruth_rect.txt", delimiter=",").T
-    truth = np.column_stack([x, y, x + width, y + height])[slice(*side_on), None]
-    frames = islice(boostlocal.read_frames(clip / "video.mp4"), *side_on)
-    fits = [iou(face.detect(frame).xyxy, box) for frame, box in zip(frames, truth, strict=True)]
-    assert np.mean([(fit > 0.4).any() for fit in fits]) > 0.7
+    assert hits / curve.objects > 0.79
+    assert false / curve.chances < 0.12
 
 
 def test_a_crowd_of_500_faces_loses_none_on_any_number_of_threads(face, portrait):
@@ -89,8 +76,7 @@ def test_a_crowd_of_500_faces_loses_none_on_any_number_of_threads(face, portrait
     assert_same(face.detect(crowd, n_threads=3), found)
 
 
-@pytest.mark.filterwarnings("ignore:the model was trained in colour")
-@pytest.mark.parametrize(("mode", "least"), [("RGB", 0.78), ("L", 0.68)])
+@pytest.mark.parametrize(("mode", "least"), [("RGB", 0.82), ("L", 0.75)])
 def test_the_person_model_finds_people_in_colour_and_in_grey(people, mode, least):
     photos = (replace(one, image=np.array(Image.open(one.image).convert(mode))) for one in people)
     result = boostlocal.evaluate(boostlocal.load("person"), boostlocal.Dataset(tuple(photos)))

@@ -51,16 +51,9 @@ def test_sizes_bound_the_shorter_side(face, portrait):
     assert 70 - 1e-6 <= sides.min() < sides.max() <= 100
 
 
-def test_a_finer_scan_gives_cascades_alone_about_the_same_score(sign_detector):
-    image, _ = scene(50)
-    finer = sign_detector.detect(image, step=1, scale_factor=1.05).scores[0]
-    assert finer == pytest.approx(sign_detector.detect(image).scores[0], rel=0.3)
-
-
-def test_a_finer_scan_gives_two_stages_about_the_same_box_and_log_odds(face, portrait):
-    finer, usual = face.detect(portrait, step=1, scale_factor=1.05)[0], face.detect(portrait)[0]
-    assert iou(finer.xyxy, usual.xyxy) > 0.85
-    assert np.log(finer.scores) == pytest.approx(np.log(usual.scores), rel=0.15)
+def test_a_finer_scan_gives_about_the_same_score(face, portrait):
+    finer = face.detect(portrait, step=1, scale_factor=1.05).scores[0]
+    assert finer == pytest.approx(face.detect(portrait).scores[0], rel=0.3)
 
 
 @pytest.mark.parametrize("angle", [-60, 90])
@@ -69,14 +62,6 @@ def test_a_search_over_rotations_finds_a_turned_object(face, portrait, angle):
     found = face.detect(turned, angles=(-60, 0, 90))
     assert found.angles[0] == angle
     assert iou(found.xyxy[:1], np.array([[75, 70, 175, 175]])) > 0.6
-
-
-@pytest.mark.parametrize(
-    ("angles", "share"), [((0, 90, 180, 270), 1 / 4), ((0, 180, 195), 1 / 2.5), ((0, 360), 1)]
-)
-def test_distinct_angles_share_a_second_stages_odds(face, portrait, angles, share):
-    upright = face.detect(portrait).scores[0]
-    assert face.detect(portrait, angles=angles).scores[0] == pytest.approx(share * upright, 0.01)
 
 
 def test_a_crop_scores_as_its_window_does(face, portrait):

@@ -138,3 +138,14 @@ def test_grey_and_bgr_images_work_without_a_word_where_shape_decides(glyph_detec
 def test_an_empty_tiny_or_blank_image_gives_empty_arrays(glyph_detector, shape):
     found = glyph_detector.detect(np.full((*shape, 3), 60, np.uint8))
     assert (found.xyxy.shape, found.scores.shape, found.labels.shape) == ((0, 4), (0,), (0,))
+
+
+@pytest.mark.parametrize(
+    ("angles", "share"), [((0, 90, 180, 270), 1 / 4), ((0, 180, 195), 1 / 2.5), ((0, 360), 1)]
+)
+def test_distinct_angles_share_the_odds(glyph_detector, angles, share):
+    alone, among = everything(glyph_detector), everything(glyph_detector, angles=angles)
+    upright = among[among.angles == 0]
+    same = iou(upright.xyxy, alone.xyxy).argmax(axis=1)
+    assert len(upright)
+    np.testing.assert_allclose(upright.scores, share * alone.scores[same])
