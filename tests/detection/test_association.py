@@ -245,6 +245,12 @@ def test_a_far_smaller_box_does_not_take_a_missed_objects_id():
     assert ids_in([seen] * 5 + [speck, seen])[-2:] == [[], [1]]
 
 
+def test_a_flicker_does_not_lead_a_long_lost_object_away():
+    seen, flicker = detections(box(100)), detections(box(100 + 0.45 * SIZE))
+    frames = [seen] * 100 + [detections([])] * 50 + [flicker, seen]
+    assert ids_in(frames)[-2:] == [[], [1]]
+
+
 def test_two_real_face_clips_side_by_side_keep_two_ids(face, data):
     pytest.importorskip("av")
     clips = [read_frames(data / "tracking" / name / "video.mp4") for name in ("David", "FaceOcc2")]

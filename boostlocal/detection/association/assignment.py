@@ -15,6 +15,7 @@ _JOLT_COST = 11.0
 _TENTATIVE_COST = 3.0
 _JOLTED_SHARE = 0.3
 _PARTLY_VISIBLE = 0.85  # Of an object's area.
+_LONG_LOST = 30  # Frames.
 _LEAST_PART = 0.5  # Of an object's width, or else of its height.
 _INSIDE = 0.6  # Of a detection's area.
 
@@ -47,6 +48,9 @@ def assign(
     cost += _OTHER_LABEL_COST * (class_ids[found] != tracks["class_id"][rows])
     # Weak detections lie all over the background, and would lead a lost track away.
     plausible = (cost <= _LARGEST_COST) & ~(weak & (distance > _WEAK_REACH**2))
+    # Any flicker nearby would fit a long-lost track, so it waits for `reidentify` instead.
+    in_place = (distance <= _WEAK_REACH**2) & ~weak
+    plausible &= in_place | (tracks["misses"][rows] <= _LONG_LOST)
     # A cover shortens an object one way. A box that is far smaller both ways is something else.
     spans = sides(xyxy).take(found, axis=0) >= _LEAST_PART * tracks["sides"].take(rows, axis=0)
     plausible &= spans[:, 0] | spans[:, 1]
