@@ -110,8 +110,7 @@ class Detector:
         )
         if self._second_stage and merge and len(scan.angles) > 1:
             # More angles bring more false alarms but no more objects, so they share the odds.
-            shared_by = distinct_angles(scan.angles) / distinct_angles(self._model.scan.angles)
-            found = replace(found, scores=found.scores / max(shared_by, 1))
+            found = replace(found, scores=found.scores / distinct_angles(scan.angles))
         order = (-found.scores).argsort(kind="stable")
         found = found[order[: np.count_nonzero(found.scores >= threshold)]]
         if merge and len(found):

@@ -42,7 +42,11 @@ class Outcome(NamedTuple):
 def scenes_of(plan: TrainingPlan) -> list[Photo]:
     """Fully labelled photos to calibrate on: the held-out ones or, with none, the others."""
     scenes = [photo for photo in plan.held_out if not photo.is_crop and photo.is_complete]
-    return (scenes or [photo for photo in plan.photos if not photo.is_crop])[:MOST_PHOTOS]
+    others = [photo for photo in plan.photos if not photo.is_crop]
+    if scenes and not any(photo.is_object(plan.labels).any() for photo in scenes):
+        # Backgrounds alone would say that every detection is false.
+        scenes = [photo for photo in others if photo.is_object(plan.labels).any()] + scenes
+    return (scenes or others)[:MOST_PHOTOS]
 
 
 def measure(

@@ -26,7 +26,7 @@ def without_rare_labels(
     """Leave out labels with too few examples. Their boxes are neither object nor background."""
     if not labels:
         raise DatasetError("the data holds no labelled box")
-    counts = Counter(name for photo in photos for name in photo.labels[~photo.ignored].tolist())
+    counts = _examples(photos)
     rare = [label for label in labels if counts[label] < FEWEST_EXAMPLES]
     if not rare:
         return photos, tuple(labels)
@@ -39,6 +39,17 @@ def without_rare_labels(
     )
     photos = [replace(p, ignored=p.ignored | np.isin(p.labels, rare)) for p in photos]
     return photos, tuple(label for label in labels if label not in rare)
+
+
+def has_only_crops(photos: Sequence[Photo], labels: Sequence[str]) -> bool:
+    """Whether no whole photo shows an object of a label that will be trained."""
+    counts = _examples(photos)
+    common = [label for label in labels if counts[label] >= FEWEST_EXAMPLES] or labels
+    return {photo.is_crop for photo in photos if photo.is_object(common).any()} == {True}
+
+
+def _examples(photos: Sequence[Photo]) -> Counter[str]:
+    return Counter(name for photo in photos for name in photo.labels[~photo.ignored].tolist())
 
 
 def first_photos(photos: Sequence[Photo], labels: Sequence[str], count: float) -> list[Photo]:

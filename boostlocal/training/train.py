@@ -19,6 +19,7 @@ from boostlocal.training.checkpoints import Checkpoint
 from boostlocal.training.plan import plan_for
 from boostlocal.training.presets import DEFAULT_PRESET
 from boostlocal.training.progress import Progress
+from boostlocal.training.selection import has_only_crops
 from boostlocal.training.settings import Settings
 from boostlocal.training.time_budget import TimeBudget
 from boostlocal.training.trainer import Trainer
@@ -101,8 +102,7 @@ def train(
         backgrounds = as_backgrounds(negatives, images)
         dataset = backgrounds + crops.without(backgrounds) + labelled
     dataset.require_images()
-    kinds = {photo.is_crop for photo in dataset if photo.is_object(labels).any()}
-    chosen = Settings.chosen(preset, settings, only_crops=kinds == {True})
+    chosen = Settings.chosen(preset, settings, has_only_crops(dataset.photos, labels))
     method = chosen.method()
     saved = None if checkpoint is None else Checkpoint(checkpoint, dataset, labels, chosen)
     # Our own threads share the work out. BLAS's would compete with them, and could change a sum.

@@ -9,9 +9,11 @@ from glyphs import UPRIGHT, each_of, photos, trained
 
 import boostlocal
 from boostlocal.training import augment, look_photos
+from boostlocal.training.held_out import scenes_of
 from boostlocal.training.look_photos import photos_to_learn_from
 from boostlocal.training.plan import plan_for
 from boostlocal.training.second_stage.overlaps import suppression_for
+from boostlocal.training.selection import has_only_crops
 from boostlocal.training.settings import Settings
 
 CROSSES, EMPTY = photos(range(12), each_of("cross")), photos(range(20, 28), each_of())
@@ -104,3 +106,15 @@ def test_a_label_that_lies_within_another_gets_a_group_of_its_own(helmet, groups
     images, labels = [np.zeros((60, 60), np.uint8)] * 5, ("helmet", "rider")
     data = boostlocal.Dataset.from_arrays(images, [[helmet, (0, 0, 30, 50)]] * 5, [labels] * 5)
     assert suppression_for(data.photos, labels)[0] == groups
+
+
+def test_a_lone_labelled_photo_beside_crops_helps_to_set_the_threshold():
+    chosen = plan(photos([0], each_of("cross")) + EMPTY + blank_crops(20, "cross"))
+    assert not any(len(photo.xyxy) for photo in chosen.held_out if not photo.is_crop)
+    assert sum(len(photo.xyxy) > 0 for photo in scenes_of(chosen)) == 1
+
+
+def test_photos_of_a_label_too_rare_to_train_leave_crops_alone():
+    crops, labels = blank_crops(20, "peak"), ("cross", "peak")
+    assert has_only_crops((photos([0], each_of("cross")) + crops).photos, labels)
+    assert not has_only_crops((CROSSES + crops).photos, labels)
