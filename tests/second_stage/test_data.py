@@ -93,10 +93,12 @@ def test_a_large_run_also_learns_from_turned_backgrounds(growth, turns):
 def test_objects_are_made_grey_as_often_as_photos_are(greys, share):
     grey = tuple(replace(photo, image=photo.image[..., 1].copy()) for photo in EMPTY.photos[:greys])
     augmentation = plan(CROSSES + boostlocal.Dataset(grey), colour=True).augmentation
-    crops = np.broadcast_to(np.uint8([[90, 90], [100, 160], [160, 100]])[:, None], (2000, 3, 1, 2))
-    changed = augment.recoloured(crops, augmentation, np.random.default_rng(0))
+    crops = np.broadcast_to(np.uint8([[90, 90], [100, 160], [160, 100]])[:, None], (6000, 3, 1, 2))
+    is_object = np.arange(len(crops)) % 2 == 0
+    changed = augment.recoloured(crops, is_object, augmentation, np.random.default_rng(0))
     is_grey = (changed[:, 1:, :, 0] == changed[:, 1:, :, 1]).all(axis=(1, 2))
-    assert is_grey.mean() == pytest.approx(share, abs=0.03)
+    assert is_grey[is_object].mean() == pytest.approx(share, abs=0.03)
+    assert is_grey[~is_object].mean() == pytest.approx(augment.WRONG_COLOUR_SHARE, abs=0.03)
 
 
 @pytest.mark.parametrize(
