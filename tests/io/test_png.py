@@ -1,6 +1,5 @@
 import io
 
-import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -19,5 +18,6 @@ def test_every_pixel_and_the_comment_come_back_from_a_png(shape, levels):
     picture = Image.open(io.BytesIO(content))
     assert picture.info["Comment"] == "Drawn by a test"
     assert np.array_equal(picture, rgb)
+    cv2 = pytest.importorskip("cv2")
     by_libpng = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR)
     assert np.array_equal(by_libpng[..., ::-1], rgb)
