@@ -17,6 +17,7 @@ from boostlocal.core.boxes import non_maximum_suppression
 from boostlocal.detection.candidates import Candidates
 from boostlocal.detection.colour import check_colours
 from boostlocal.detection.detections import Detections
+from boostlocal.detection.looks import last_octave
 from boostlocal.detection.refine import refined
 from boostlocal.detection.rotation import Rotation, distinct_angles
 from boostlocal.detection.scanner import Scanner
@@ -174,10 +175,8 @@ class Detector:
             raise ValueError("a crop is empty")
         if box is not None and not (len(box) == 4 and np.isfinite(box).all() and min(box[2:]) > 0):
             raise ValueError(f"box must be (x, y, width, height) with an area, got {box}")
-        scanners, boxes = (
-            self._scanners(Scan(step=self._model.scan.step)),
-            [_as_corners(box, image) for image in images],
-        )
+        scanners = self._scanners(Scan(step=self._model.scan.step))
+        boxes = [_as_corners(box, image) for image in images]
         scores = np.empty((len(images), len(scanners)))
         for view, scanner in enumerate(scanners):
             for start in range(0, len(images), _CROPS_AT_ONCE):
@@ -189,7 +188,8 @@ class Detector:
             for row in np.flatnonzero(best > -math.inf).tolist():
                 view = int(scores[row].argmax())
                 window = Candidates.of(scanners[view].cascade, view, boxes[row], best[[row]])
-                judged = self._second_stage.judge(images[row], window)
+                octaves = pixels.octaves_of(images[row], last_octave(images[row]))
+                judged = self._second_stage.judge(octaves, window)
                 best[row] = judged.scores[0] if len(judged) else -math.inf
         return best
 

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from boostlocal.core import pixels
 from boostlocal.core.arrays import Array, Bytes, Floats
 from boostlocal.core.boxes import non_maximum_suppression, sides
 from boostlocal.detection.candidates import Candidates, least_to_scan, propose
 from boostlocal.detection.detections import Detections
-from boostlocal.detection.looks import LookRunner, last_octave
+from boostlocal.detection.looks import LookRunner
 from boostlocal.detection.scanner import Scanner
 from boostlocal.detection.suppression import merged, softly_suppressed, voted
 from boostlocal.model import BOX_OUTPUTS, SecondStage
@@ -99,12 +98,11 @@ class SecondStageRunner:
         threads: int,
     ) -> Detections:
         """As `judge`, for every window of these sizes that passes a cascade."""
-        _, windows = propose(scanners, channels, [sizes] * len(scanners), threads, overlap=1)
-        return self.judge(channels, windows, threads)
+        octaves, windows = propose(scanners, channels, [sizes] * len(scanners), threads, overlap=1)
+        return self.judge(octaves, windows, threads)
 
-    def judge(self, channels: Bytes, found: Candidates, threads: int = 1) -> Detections:
+    def judge(self, octaves: Sequence[Bytes], found: Candidates, threads: int = 1) -> Detections:
         """The windows that no look rejects, unmoved, with their log-odds and likeliest labels."""
-        octaves = pixels.octaves_of(channels, last_octave(channels))
         found = self.examine(octaves, found, threads=threads, in_place=True)
         labels = self._labels[self._shares(found).argmax(axis=1)]
         return Detections(

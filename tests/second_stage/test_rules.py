@@ -103,7 +103,7 @@ def test_no_candidate_gives_no_detection(count, lefts):
     looks = [look(-9, logits=np.zeros((2, 4)), threshold=-3)] * count
     runner = SecondStageRunner(stage_of(*looks, labels=("a", "b")))
     assert not len(runner.decide(runner.examine([STRIPES], candidates(lefts))))
-    assert not len(runner.judge(STRIPES, candidates(lefts)))
+    assert not len(runner.judge([STRIPES], candidates(lefts)))
 
 
 @pytest.mark.parametrize(

@@ -106,9 +106,8 @@ class SecondStageTrainer:
         """How many samples a look gets: all that its plan asks for, unless time is short."""
         wanted = self._wanted(number)
         # Before any look has been timed, assume a slow machine.
-        cost = (2 * self._seconds_for_a_sample or 3e-4 * max(self.trainer.effort, 1)) * self.plans[
-            number
-        ].slowness
+        guess = 3e-4 * max(self.trainer.effort, 1)
+        cost = (2 * self._seconds_for_a_sample or guess) * self.plans[number].slowness
         affordable = self.seconds_left() / (len(self.plans) - number + 0.5) / cost
         self.was_cut_short |= affordable < wanted
         return int(np.clip(affordable, _FEWEST_SAMPLES, wanted))
