@@ -4,11 +4,13 @@ import os
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import pairwise, starmap
 from pathlib import Path
 from typing import NamedTuple
 
 from boostlocal.io.labels import naming
 from boostlocal.io.labels.entries import warn
+from boostlocal.io.labels.roots import data_set_folders
 from boostlocal.io.labels.text import line_of, read_text
 from boostlocal.io.labels.yolo_config import CONFIG_SUFFIXES, Config, read_config
 from boostlocal.io.photos import DatasetError
@@ -31,13 +33,19 @@ def is_class_list(name: str) -> bool:
 
 
 class ClassLists:
-    """Finds what the files around each label file declare. A `config` overrules them."""
+    """Finds what the files of each label file's data set declare. A `config` overrules them.
 
-    def __init__(self, config: Config | None = None) -> None:
-        self._config = config
-        self._files_in = cache(_declarations_in)
+    `given` is the folder that the user named, or that holds the file that they named.
+    """
+
+    def __init__(self, given: Path | None = None, config: Config | None = None) -> None:
+        self._given, self._config = given, config
+        self._configs_in = cache(_configs_in)
+        self._lists_in = cache(_lists_in)
         self._list_in = cache(self._first_list_in)
         self._list_for = cache(self._nearest_list)
+        self._described_from_above = cache(_configs_that_point_to)
+        self._warn_of_list_in = cache(_warn_of_unused_list)
         self.n_key_point_values = cache(self._nearest_key_points)
         self._unnamed: dict[tuple[Path, int], str] = {}
         self._overruled: set[Path] = set()
@@ -60,21 +68,23 @@ class ClassLists:
         self._unnamed.clear()
 
     def _nearest_list(self, folder: Path) -> ClassList | None:
-        lists = (self._list_in(place, way) for place, way in _upwards(folder))
-        nearest = next(filter(None, lists), None)
+        folders = data_set_folders(folder, self._given)
+        nearest = next(filter(None, starmap(self._list_in, _with_ways_down(folders))), None)
         named = self._config and _list_of(self._config)
         if named and nearest and nearest.path not in self._overruled:
             self._overruled.add(nearest.path)
             _warn_if_at_odds(named, nearest)
-        return named or nearest
+        if named or nearest:
+            return named or nearest
+        described = next(filter(None, map(_list_of, self._described_from_above(folders[-1]))), None)
+        if not described:
+            self._warn_of_list_in(folders[-1].parent)
+        return described
 
     def _first_list_in(self, folder: Path, way_down: str | None) -> ClassList | None:
-        plain, configs = self._files_in(folder)
-        if way_down:  # A list such as coco_classes.txt, above a data set, is for some other one.
-            plain = [
-                one for one in plain if not _LIST_NAMES[-1].fullmatch(one.path.name.casefold())
-            ]
-        lists = [*plain, *filter(None, map(_list_of, _that_apply(configs, way_down)))]
+        plain = [one for one in self._lists_in(folder) if not way_down or _is_general(one.path)]
+        configs = _that_apply(self._configs_in(folder), way_down)
+        lists = [*plain, *filter(None, map(_list_of, configs))]
         if len(lists) > 1 and not self._config:
             _warn_if_at_odds(*lists[:2])
         return lists[0] if lists else None
@@ -82,23 +92,26 @@ class ClassLists:
     def _nearest_key_points(self, folder: Path) -> int | None:
         if self._config:
             return self._config.n_key_point_values
-        for place, way_down in _upwards(folder):
-            for config in _that_apply(self._files_in(place)[1], way_down):
-                if config.names or config.n_key_point_values:
-                    return config.n_key_point_values
+        for config in self._configs_for(data_set_folders(folder, self._given)):
+            if config.names or config.n_key_point_values:
+                return config.n_key_point_values
         return None
 
+    def _configs_for(self, folders: list[Path]) -> Iterator[Config]:
+        for place, way_down in _with_ways_down(folders):
+            yield from _that_apply(self._configs_in(place), way_down)
+        yield from self._described_from_above(folders[-1])
 
-def _upwards(folder: Path) -> Iterator[tuple[Path, str | None]]:
-    """A folder and those above it.
 
-    Each comes with the name of its subfolder on the way back down, unless that is a name such as
-    "labels". A subfolder with a name of its own may be a data set of its own.
+def _with_ways_down(folders: list[Path]) -> Iterator[tuple[Path, str | None]]:
+    """Each folder with the name of its subfolder on the way back down to the first.
+
+    A name such as "labels" is left out. A subfolder with a name of its own may be a data set of
+    its own.
     """
-    folder = Path(os.path.abspath(folder))
-    yield folder, None
-    for below in (folder, *folder.parents[: _LEVELS_UP - 1]):
-        yield below.parent, None if naming.is_generic(below.name) else below.name
+    yield folders[0], None
+    for below, folder in pairwise(folders):
+        yield folder, None if naming.is_generic(below.name) else below.name
 
 
 def _that_apply(configs: list[Config], way_down: str | None) -> Iterator[Config]:
@@ -110,25 +123,58 @@ def _that_apply(configs: list[Config], way_down: str | None) -> Iterator[Config]
             yield config
 
 
-def _declarations_in(folder: Path) -> tuple[list[ClassList], list[Config]]:
+def _configs_that_point_to(root: Path) -> list[Config]:
+    """Above a data set, a file counts only if one of its splits lies in it or holds it."""
+    found = []
+    for folder in root.parents[:_LEVELS_UP]:
+        for config in _configs_in(folder, strict=False):
+            written = (place for places in config.splits.values() for place in places)
+            splits = filter(None, map(config.resolve, written))
+            if any(split.is_relative_to(root) or root.is_relative_to(split) for split in splits):
+                found.append(config)
+    return found
+
+
+def _warn_of_unused_list(folder: Path) -> None:
+    if file := next(filter(_is_general, _list_files(folder)), None):
+        warn(
+            f"{file} lies outside the data set, so the classes keep their numbers; "
+            "if it names them, copy it beside the labels"
+        )
+
+
+def _names_in(folder: Path) -> list[str]:
     try:
-        names = sorted(name for name in os.listdir(folder) if not name.startswith("."))
+        return sorted(name for name in os.listdir(folder) if not name.startswith("."))
     except OSError:  # A folder above the data need not be ours to read.
-        return [], []
-    listed = [name for name in names if is_class_list(name)]
-    files = [
-        folder / n for pattern in _LIST_NAMES for n in listed if pattern.fullmatch(n.casefold())
-    ]
-    lists = [classes for file in files if file.is_file() and (classes := _read_list(file))]
+        return []
+
+
+def _is_general(file: Path) -> bool:
+    """A list such as coco_classes.txt, above a data set, is for some other one."""
+    return not _LIST_NAMES[-1].fullmatch(file.name.casefold())
+
+
+def _list_files(folder: Path) -> list[Path]:
+    names = list(filter(is_class_list, _names_in(folder)))
+    files = (folder / n for form in _LIST_NAMES for n in names if form.fullmatch(n.casefold()))
+    return [file for file in files if file.is_file()]
+
+
+def _lists_in(folder: Path) -> list[ClassList]:
+    return list(filter(None, map(_read_list, _list_files(folder))))
+
+
+def _configs_in(folder: Path, strict: bool = True) -> list[Config]:
     configs = []
-    described = [name for name in names if name.lower().endswith(CONFIG_SUFFIXES)]
+    described = [name for name in _names_in(folder) if name.lower().endswith(CONFIG_SUFFIXES)]
     for name in sorted(described, key=lambda name: not name.startswith("data")):
         try:
             configs.append(read_config(folder / name))
         except (DatasetError, OSError):
-            if name.startswith("data"):  # Any other file may be some other program's.
+            if strict and name.startswith("data"):  # Any other file may be some other program's.
                 raise
-    return lists, configs
+    return configs
 
 
 def _list_of(config: Config) -> ClassList | None:

@@ -1,6 +1,7 @@
 """Tells the format of a label file from its content, and follows the files that name others."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from boostlocal.io.folders import files_under, images_under, is_image_file
@@ -17,6 +18,7 @@ from boostlocal.io.labels.image_lists import read_list
 from boostlocal.io.labels.json_formats import read_json
 from boostlocal.io.labels.locator import Locator
 from boostlocal.io.labels.naming import has_suffix, parts_of, stem_key
+from boostlocal.io.labels.roots import data_set_folders
 from boostlocal.io.labels.spreadsheets import read_table
 from boostlocal.io.labels.text import filled_lines, line_of
 from boostlocal.io.labels.xml_formats import read_xml
@@ -58,14 +60,15 @@ def _in_file(path: Path, locator: Locator) -> list[Entry] | None:
             locator.locate(listed)
             has_boxes = any(entry.boxes or entry.faults for entry in listed)
             return listed if has_boxes else _labels_of(listed, locator) or listed
-        entries = yolo.read_yolo([path]) if yolo.is_label_file(path) else _voc_split(path, locator)
+        is_yolo = yolo.is_label_file(path)
+        entries = yolo.read_yolo([path], path.parent) if is_yolo else _voc_split(path, locator)
     return entries and locator.locate(entries)
 
 
 def _voc_split(path: Path, locator: Locator) -> list[Entry] | None:
     """A split file, whose lines name annotations."""
     lines = [(count, splits.name_in(line)) for count, line in filled_lines(path)]
-    for folder, files in _annotation_folders(path, locator):
+    for folder, files in _annotation_folders(path.absolute().parents[:3], locator):
         named = [files.get(stem_key(parts_of(name)[-1])) for _, name in lines]
         if any(named):
             faults = [
@@ -78,9 +81,11 @@ def _voc_split(path: Path, locator: Locator) -> list[Entry] | None:
     return None
 
 
-def _annotation_folders(path: Path, locator: Locator) -> list[tuple[Path, dict[str, Path]]]:
-    """The folders of VOC files near a list, each with its files by their stems."""
-    near = [*path.absolute().parents[:3]]
+def _annotation_folders(
+    places: Iterable[Path], locator: Locator
+) -> list[tuple[Path, dict[str, Path]]]:
+    """The folders of VOC files in these places or by the images, with their files by stem."""
+    near = list(places)
     if locator.images:
         near += [locator.images, locator.images.parent]
     return [
@@ -98,7 +103,11 @@ def _labels_of(listed: list[Entry], locator: Locator) -> list[Entry]:
         files = _sidecars_of(listed, [file for file in nearby if file != path], locator)
     if any(file and yolo.is_label_file(file) for file in files):
         return _read_sidecars(listed, files, path, None)
-    for _, annotations in _annotation_folders(path, locator):
+    folders = [path.parent, *{entry.image.parent for entry in listed if entry.image}]
+    own = {place for folder in folders for place in data_set_folders(folder)}
+    # Other data sets number their images alike, so their annotations would seem to fit.
+    near = [place for place in Path(os.path.abspath(path)).parents[:3] if place in own]
+    for _, annotations in _annotation_folders(near, locator):
         if any(files := _sidecars_of(listed, list(annotations.values()), locator)):
             warn_unlabelled(files.count(None), path)
             return locator.locate(read_each(dict.fromkeys(filter(None, files)), read_xml))
@@ -126,7 +135,7 @@ def _read_sidecars(
     pairs = [(entry, file) for entry, file in zip(listed, files, strict=True) if file]
     missing = [e for e, file in zip(listed, files, strict=True) if not (file or e.image)]
     warn_unlabelled(len(listed) - len(pairs) - len(missing), where)
-    entries = yolo.read_yolo([file for _, file in pairs], config)
+    entries = yolo.read_yolo([file for _, file in pairs], where.parent, config)
     for entry, (named, _) in zip(entries, pairs, strict=True):
         entry.image, entry.names = named.image, [parts_of(named.names[0])[-1]]
     return entries + missing

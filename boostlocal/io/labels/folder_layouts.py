@@ -44,7 +44,7 @@ def read_folder(folder: Path, locator: Locator, wanted: str | None) -> Found:
     files = files_under(folder)
     images = [Path(os.path.abspath(file)) for file in files if is_image_file(file)]
     others = [file for file in files if not is_image_file(file)]
-    reading = _Reading(others, images, locator)
+    reading = _Reading(folder, others, images, locator)
     entries, root = reading.entries(), folder
     if not entries and images:
         entries, root = _labels_beside(folder, images, locator, reading)
@@ -113,9 +113,11 @@ def warn_unlabelled(count: int, where: Path, detail: str = "") -> None:
 class _Reading:
     """Tries the formats in their order of preference, until every image has its labels."""
 
-    def __init__(self, files: Sequence[Path], images: Sequence[Path], locator: Locator) -> None:
+    def __init__(
+        self, folder: Path, files: Sequence[Path], images: Sequence[Path], locator: Locator
+    ) -> None:
         self.files = [file for file in files if not naming.is_readme(file.name)]
-        self.images, self.locator = images, locator
+        self.folder, self.images, self.locator = folder, images, locator
         self.errors: list[DatasetError] = []
         self.sources: set[Path] = set()
 
@@ -168,7 +170,7 @@ class _Reading:
         beside = {file.parent for file in sure}
         others = [e for e in others if e.source.parent in beside or stem_key(e.names[0]) in stems]
         sure.update(entry.source for entry in self.locator.locate(others) if entry.image)
-        return yolo.read_yolo(file for file in texts if file in sure)
+        return yolo.read_yolo((file for file in texts if file in sure), self.folder)
 
     def _tables(self) -> list[Entry]:
         tables = [f for f in self._with_suffix(".csv", ".tsv") if not is_detector_output(f)]
@@ -176,7 +178,7 @@ class _Reading:
 
     def _lists(self) -> list[Entry]:
         """A list without boxes counts only beside one with boxes, and if it is of negatives."""
-        classes = ClassLists()
+        classes = ClassLists(self.folder)
 
         def read(file: Path) -> list[Entry] | None:
             entries = read_table(file) or read_list(file, classes) or []
@@ -204,7 +206,7 @@ def _labels_beside(
     """
     own = set(images)
     for root, files in _files_beside(Path(os.path.abspath(folder)), images, locator):
-        nearby = _Reading(files, images, locator)
+        nearby = _Reading(Path(os.path.commonpath([root, images[0]])), files, images, locator)
         if kept := [entry for entry in nearby.entries() if entry.image in own]:
             return kept, root
         if unread := list(nearby.unread()):

@@ -37,8 +37,8 @@ def label_file_of(image: Path) -> Path | None:
     return next((place for place in places if place.is_file()), None)
 
 
-def read_yolo(files: Iterable[Path], config: Config | None = None) -> list[Entry]:
-    classes = ClassLists(config)
+def read_yolo(files: Iterable[Path], given: Path, config: Config | None = None) -> list[Entry]:
+    classes = ClassLists(given, config)
     entries = [_entry(path, classes) for path in files]
     classes.warn_unnamed()
     return entries
