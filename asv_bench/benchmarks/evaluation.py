@@ -67,15 +67,22 @@ class Scoring:
 
 
 class Evaluating:
-    def setup(self):
-        self.face, photos = boostlocal.load("face"), common.photos()
-        boxes = [self.face.detect(photo).xyxy for photo in photos]
-        self.data = boostlocal.Dataset.from_arrays(photos, boxes, "face")
+    params = [["face", "person"], [False, True]]
+    param_names = ["model", "window_curve"]
 
-    def track_time_over_detecting(self):
+    def setup(self, model, _):
+        self.detector, photos = boostlocal.load(model), common.photos()
+        boxes = [self.detector.detect(photo).xyxy for photo in photos]
+        self.data = boostlocal.Dataset.from_arrays(photos, boxes, model)
+
+    def track_time_over_detecting(self, _, window_curve):
+        def evaluate(data):
+            result = boostlocal.evaluate(self.detector, data, n_threads=1)
+            return result.window_curve if window_curve else result
+
         return common.cpu_time_over(
-            lambda data: boostlocal.evaluate(self.face, data, n_threads=1),
-            lambda data: [self.face.detect(photo.image, n_threads=1) for photo in data],
+            evaluate,
+            lambda data: [self.detector.detect(photo.image, n_threads=1) for photo in data],
             [self.data],
             repeats=3,
         )

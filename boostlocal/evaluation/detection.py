@@ -2,27 +2,21 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
 from boostlocal.core.arrays import Floats
-from boostlocal.core.pairs import overlapping_pairs
-from boostlocal.detection.detections import Detections
 from boostlocal.detection.detector import Detector
 from boostlocal.evaluation.confusion import confusion_matrix
-from boostlocal.evaluation.curves import Curve
-from boostlocal.evaluation.matching import USUAL_IOU
 from boostlocal.evaluation.results import Mistake, Results
-from boostlocal.evaluation.scoring import ABSENT, Matches, curves_of, figures_of
+from boostlocal.evaluation.scoring import ABSENT, Matches, curves_of, figures_of, renamed
+from boostlocal.evaluation.windows import WindowScan
 from boostlocal.io.atomic import PathLike, write_bytes
 from boostlocal.io.dataset import Dataset, as_dataset
 from boostlocal.io.images import read_pixels
 from boostlocal.io.photos import DEFAULT_LABEL, DatasetError, Photo
-
-_BACKGROUND_IOU = 0.3  # A window is false only if it overlaps every object by less.
 
 
 class Evaluation(Results):
@@ -92,20 +86,17 @@ def evaluate(
     used = {own for names in measured.values() for own in names}
     others = {} if asked else {own: [own] for own in detector.labels if own not in used}
     matches: dict[str, list[Matches]] = {name: [] for name in measured | others}
-    window_scores = _WindowScores()
+    windows = WindowScan(detector, measured, scan, n_threads, progress)
     for photo in tqdm(dataset, unit="image", disable=not progress):
         image = read_pixels(photo.image)
         found = detector.detect(image, threshold=-math.inf, n_threads=n_threads, **scan)
         detected, labelled = set(found.labels.tolist()), set(photo.labels.tolist())
         for name, own in (measured | others).items():
             is_absent = name not in labelled and detected.isdisjoint(own)
-            one = ABSENT if is_absent else Matches.of(_renamed(found, own, name), photo, name)
+            one = ABSENT if is_absent else Matches.of(renamed(found, own, name), photo, name)
             matches[name].append(one)
-        windows = detector.detect(image, merge=False, n_threads=n_threads, **scan)
-        window_scores.count += detector.count_windows((image.shape[1], image.shape[0]), **scan)
-        for name, own in measured.items():
-            window_scores.add(_renamed(windows, own, name), photo, name)
-    return _summed_up(dataset, matches, list(measured), window_scores, threshold)
+        windows.add(photo, image)
+    return _summed_up(dataset, matches, list(measured), windows, threshold)
 
 
 def _paired(detector: Detector, dataset: Dataset, asked: list[str]) -> dict[str, str]:
@@ -148,40 +139,11 @@ def _merged(
     return dataset, {dataset.labels[0]: own}
 
 
-def _renamed(found: Detections, labels: Sequence[str], name: str) -> Detections:
-    """The detections that have one of `labels`, all called `name`."""
-    chosen = found[np.isin(found.labels, labels)]
-    return replace(chosen, labels=np.full(len(chosen), name))
-
-
-@dataclass
-class _WindowScores:
-    """The scores of unmerged windows: the best on each object, and all on the background."""
-
-    count: int = 0
-    hits: list[Floats] = field(default_factory=list)
-    false: list[Floats] = field(default_factory=list)
-
-    def add(self, windows: Detections, photo: Photo, label: str) -> None:
-        own = photo.labels == label
-        pairs = overlapping_pairs(windows.xyxy, photo.xyxy[own], _BACKGROUND_IOU)
-        hits = (pairs.overlap >= USUAL_IOU) & ~photo.ignored[own][pairs.second]
-        best = np.full(own.sum(), -math.inf)
-        np.maximum.at(best, pairs.second[hits], windows.scores[pairs.first[hits]])
-        self.hits.append(best[best > -math.inf])
-        crowds = photo.xyxy[own & photo.crowd]
-        in_crowd = overlapping_pairs(windows.xyxy, crowds, USUAL_IOU, of_first=True).first
-        self.false.append(np.delete(windows.scores, np.append(pairs.first, in_crowd)))
-
-    def curve(self, objects: int) -> Curve:
-        return Curve.of(np.concatenate(self.hits), np.concatenate(self.false), objects, self.count)
-
-
 def _summed_up(
     dataset: Dataset,
     matches: Mapping[str, list[Matches]],
     labels: Sequence[str],
-    window_scores: _WindowScores,
+    windows: WindowScan,
     threshold: float,
 ) -> Evaluation:
     by_label = {label: figures_of(matches[label], threshold) for label in labels}
@@ -199,7 +161,7 @@ def _summed_up(
         threshold,
         curves,
         count_errors=np.sum([figures.count_errors for figures in by_label.values()], axis=0),
-        window_curve=window_scores.curve(curves[0].objects),
+        _windows=windows,
         by_label=by_label,
         confusion=confusion_matrix(matches, threshold),
         misses=tuple(sorted(misses, key=lambda mistake: mistake.score)),

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import msgspec
@@ -11,6 +12,7 @@ from boostlocal.core.arrays import Floats
 from boostlocal.evaluation.confusion import ConfusionMatrix
 from boostlocal.evaluation.curves import Curve
 from boostlocal.evaluation.scoring import Figures
+from boostlocal.evaluation.windows import WindowScan
 from boostlocal.io import atomic
 from boostlocal.io.photos import Photo
 
@@ -46,8 +48,6 @@ class Results(Figures):
 
     Attributes
     ----------
-    window_curve
-        As `curve`, but of unmerged windows, with false alarms counted by window.
     by_label
         The figures of each label.
     confusion
@@ -58,12 +58,17 @@ class Results(Figures):
         The split that was picked out of the data, if any.
     """
 
-    window_curve: Curve
+    _windows: WindowScan
     by_label: Mapping[str, Figures]
     confusion: ConfusionMatrix
     misses: tuple[Mistake, ...]
     false_alarms: tuple[Mistake, ...]
     split: str | None = None
+
+    @cached_property
+    def window_curve(self) -> Curve:
+        """As `curve`, but of unmerged windows. Its first use reads and scans the images again."""
+        return self._windows.curve(self.objects)
 
     def save_json(self, path: atomic.PathLike) -> None:
         """Write the figures, those of each label, the confusion matrix and the curves."""

@@ -1,7 +1,7 @@
 """Turns detections and the photos that they came from into figures for each label."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -123,6 +123,12 @@ _SUMMARY = (
     "count_error",
     "count_bias",
 )
+
+
+def renamed(found: Detections, labels: Sequence[str], name: str) -> Detections:
+    """The detections that have one of `labels`, all called `name`."""
+    chosen = found[np.isin(found.labels, labels)]
+    return replace(chosen, labels=np.full(len(chosen), name))
 
 
 class Matches(NamedTuple):

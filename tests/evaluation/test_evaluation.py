@@ -1,4 +1,5 @@
 import json
+import pickle
 import re
 import shutil
 import subprocess
@@ -25,6 +26,34 @@ def test_a_detector_that_finds_nothing_scores_zero(face, tmp_path):
     result.save_json(tmp_path / "r.json")
     result.save_report(tmp_path / "r.html")
     assert json.loads((tmp_path / "r.json").read_text())["log_average_miss_rate"] == 1
+
+
+def test_photos_are_scanned_again_only_for_the_curve_by_window(sign_detector, monkeypatch):
+    merges, detect = [], boostlocal.Detector.detect
+
+    def noting(self, image, merge=True, **options):
+        merges.append(merge)
+        return detect(self, image, merge=merge, **options)
+
+    monkeypatch.setattr(boostlocal.Detector, "detect", noting)
+    result = boostlocal.evaluate(sign_detector, signs([1, 2]))
+    copy = pickle.loads(pickle.dumps(result))
+    assert result.summary()["recall"] > 0
+    assert merges.count(False) == 0
+    assert result.window_curve is result.window_curve
+    assert merges.count(False) == 2
+    assert copy.window_curve.thresholds.tolist() == result.window_curve.thresholds.tolist() != []
+
+
+def test_the_curve_by_window_is_never_made_from_other_images(face, tmp_path):
+    Image.new("L", (60, 60)).save(tmp_path / "a.png")
+    (tmp_path / "a.txt").write_text("0 0.5 0.5 0.8 0.8")
+    early, late = (boostlocal.evaluate(face, tmp_path) for _ in range(2))
+    windows = early.window_curve.chances
+    Image.new("L", (60, 60), 9).save(tmp_path / "a.png")
+    assert early.window_curve.chances == windows > 0
+    with pytest.raises(ValueError, match=r"a\.png has changed since it was evaluated"):
+        late.save_json(tmp_path / "r.json")
 
 
 def test_an_unknown_label_lists_the_known_ones(sign_detector):
