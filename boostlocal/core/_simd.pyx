@@ -5,7 +5,14 @@ import os
 
 
 cdef extern from "simd/kernels.h":
+    enum:
+        BL_LARGEST_WEIGHT
+        BL_UNITS_AT_ONCE
+
     int bl_supported_kernels(const bl_kernels **found)
+
+# The limit on a weight keeps the sum of two products with bytes within 16 bits.
+LARGEST_WEIGHT, UNITS_AT_ONCE = <int>BL_LARGEST_WEIGHT, <int>BL_UNITS_AT_ONCE
 
 cdef const bl_kernels *found[4]
 cdef int found_count = bl_supported_kernels(found)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from boostlocal.builtin.features.dense.regions import COLOUR_PLANES, LARGEST_WEIGHT, DenseDescriptor
+from boostlocal.builtin.features.dense.regions import COLOUR_PLANES, DenseDescriptor
+from boostlocal.core._simd import LARGEST_WEIGHT
 from boostlocal.plugin import Array, Context, Floats, Response
 
 _FILTERS = 32

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from boostlocal.builtin.features.dense import _dense
+from boostlocal.core._simd import LARGEST_WEIGHT
 from boostlocal.plugin import (
     GREY,
     Array,
@@ -22,7 +23,6 @@ from boostlocal.plugin import (
 
 COLOUR_PLANES = (GREY, BlockMeans(Channel.BLUE_CHROMA), BlockMeans(Channel.RED_CHROMA))
 _SIDE_UNIT, _LONGEST_SIDE = 8, 64
-LARGEST_WEIGHT = 63  # Keeps the sum of two products with bytes within 16 bits.
 
 
 class DenseDescriptor(FeatureType):

@@ -7,6 +7,7 @@ import numpy as np
 
 from boostlocal.builtin.learners.network import _layers
 from boostlocal.builtin.learners.network.member import Member
+from boostlocal.core._simd import LARGEST_WEIGHT, UNITS_AT_ONCE
 from boostlocal.parallel.threads import map_threads
 from boostlocal.plugin import (
     Array,
@@ -20,7 +21,6 @@ from boostlocal.plugin import (
 )
 
 _INPUTS_OF_A_MEMBER = 1536
-_LARGEST_WEIGHT, _UNITS_AT_ONCE = 63, 16  # As BL_LARGEST_WEIGHT and BL_UNITS_AT_ONCE.
 _SAMPLES_AT_ONCE = 8
 _MOST_READS = 1 << 14  # Keeps a unit's sum within 32 bits.
 _MOST_VALUES, _MOST_PRODUCTS = 1 << 22, 1 << 30
@@ -94,9 +94,9 @@ class Network(MultiOutputLearner):
             biases=(np.float32, (units.sum(),)),
         )
         input_count, output_count = self.shape(state)
-        if (units % _UNITS_AT_ONCE).any():
-            raise ValueError(f"it needs units in blocks of {_UNITS_AT_ONCE}")
-        if places[-1] != 1 or not 0 <= int(units[-1]) - output_count < _UNITS_AT_ONCE:
+        if (units % UNITS_AT_ONCE).any():
+            raise ValueError(f"it needs units in blocks of {UNITS_AT_ONCE}")
+        if places[-1] != 1 or not 0 <= int(units[-1]) - output_count < UNITS_AT_ONCE:
             raise ValueError("its last layer does not fit its outputs")
         targets = _first_target(input_count) + np.cumsum(places * units) - places * units
         if input_count < 1 or targets[-1] > _MOST_VALUES or reads.max() > _MOST_READS:
@@ -108,7 +108,7 @@ class Network(MultiOutputLearner):
         nearest = min(state["origins"].min(), state["offsets"].min())
         if nearest < 0 or (farthest + 4 > targets).any():
             raise ValueError("a layer reads values that no earlier one gives")
-        limits = {"weights": _LARGEST_WEIGHT, "scales": _LARGEST_FLOAT, "biases": _LARGEST_FLOAT}
+        limits = {"weights": LARGEST_WEIGHT, "scales": _LARGEST_FLOAT, "biases": _LARGEST_FLOAT}
         for name, limit in limits.items():
             if not -limit <= state[name].min() <= state[name].max() <= limit:
                 raise ValueError(f"one of its {name} is beyond {limit:g}")
@@ -151,7 +151,7 @@ def _rounded_layers(members: Sequence[Member], input_count: int) -> Iterator[tup
         last_offsets.append(places[last.offsets])
         last_weights.append(last.weights * member.factors[last.reads, None] / len(members))
     biases = np.mean([member.layers[-1].biases for member in members], axis=0)
-    spare = -len(biases) % _UNITS_AT_ONCE
+    spare = -len(biases) % UNITS_AT_ONCE
     weights = np.pad(np.vstack(last_weights), ((0, 0), (0, spare)))
     offsets, means = np.concatenate(last_offsets), np.zeros(len(weights), np.float32)
     yield _rounded(last.origins, offsets, weights, np.pad(biases, (0, spare)), means)
@@ -161,9 +161,9 @@ def _rounded(
     origins: Array, offsets: Array, weights: Array, biases: Array, means: Array
 ) -> tuple[Array, ...]:
     """The `_PARTS` of a layer that gives (bytes - means) @ weights + biases."""
-    scales = np.abs(weights).max(axis=0) / _LARGEST_WEIGHT + 1e-20
+    scales = np.abs(weights).max(axis=0) / LARGEST_WEIGHT + 1e-20
     whole = np.rint(weights / scales)
-    blocks = whole.reshape(len(offsets), 4, -1, _UNITS_AT_ONCE).transpose(2, 0, 3, 1)
+    blocks = whole.reshape(len(offsets), 4, -1, UNITS_AT_ONCE).transpose(2, 0, 3, 1)
     return (
         np.array([[len(origins), len(offsets), len(biases)]], np.int32),
         origins,
