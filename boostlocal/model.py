@@ -199,6 +199,7 @@ class SecondStage:
         of each look's log-odds.
     overlap, containment
         A detection is suppressed if it shares more than this of the union, or of the smaller box.
+        No share exceeds 1, so by default a box inside another is only suppressed softly.
     size_slack
         The scan starts this many times below a `min_size`, since small windows propose larger
         objects too. With less, it is quicker, but scores near `min_size` depend on that.
@@ -210,7 +211,7 @@ class SecondStage:
     weights: tuple[float, ...]
     bias: float
     overlap: float
-    containment: float
+    containment: float = 1.0
     size_slack: float = USUAL_SIZE_SLACK
 
     def features(self) -> Iterator[Feature]:

@@ -79,7 +79,7 @@ class TwoStages:
         )
         first, *others = proposer.cascades
         shape = None if others else np.array(first.box[2:]) / np.sqrt(np.prod(first.box[2:]))
-        groups, overlap, containment = suppression_for(photos, plan.labels)
+        groups, overlap = suppression_for(photos, plan.labels)
         stage = SecondStage(
             plan.labels,
             groups,
@@ -87,8 +87,7 @@ class TwoStages:
             (CASCADE_WEIGHT, *(look.weight for look in plans)),
             0.0,
             overlap,
-            containment,
-            settings.size_slack,
+            size_slack=settings.size_slack,
         )
 
         def extended(stage: SecondStage, among: Array) -> SecondStage:

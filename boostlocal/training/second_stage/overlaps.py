@@ -9,7 +9,6 @@ from boostlocal.core.pairs import overlapping_pairs
 from boostlocal.io.photos import Photo
 
 _OVERLAP, _MOST_OVERLAP = 0.5, 0.65
-_CONTAINMENT = 1.0  # No share exceeds this, so a box inside another is only suppressed softly.
 _SAME_PLACE, _INSIDE = 0.5, 0.85  # Shares of two boxes' union, and of the inner box.
 _RARE = 0.02  # This share of the objects may overlap a neighbour by more than the limit.
 _REGULAR = 0.2  # Two labels may share an object if this share of the rarer one's boxes overlap.
@@ -17,8 +16,8 @@ _REGULAR = 0.2  # Two labels may share an object if this share of the rarer one'
 
 def suppression_for(
     photos: Sequence[Photo], labels: Sequence[str]
-) -> tuple[tuple[int, ...], float, float]:
-    """The `groups`, `overlap` and `containment` of a second stage."""
+) -> tuple[tuple[int, ...], float]:
+    """The `groups` and `overlap` of a second stage."""
     counts: Counter[str] = Counter()
     nested: Counter[tuple[str, str]] = Counter()
     neighbours = []
@@ -46,4 +45,4 @@ def suppression_for(
     ious = [iou for one, other, iou in neighbours if group_of[one] == group_of[other]]
     usual = sorted(ious, reverse=True)[int(_RARE * counts.total()) + 1 :]
     overlap = float(np.clip(usual[0] + 0.1 if usual else 0, _OVERLAP, _MOST_OVERLAP))
-    return tuple(group_of.values()), overlap, _CONTAINMENT
+    return tuple(group_of.values()), overlap
