@@ -12,8 +12,8 @@ def suppress(
     suppressors: NDArray[np.int64],
 ) -> bool: ...
 def vote(
-    boxes: NDArray[np.float64],
+    values: NDArray[np.float64],
     weights: NDArray[np.float64],
     suppressors: NDArray[np.int64],
-    sums: NDArray[np.float64],
+    means: NDArray[np.float64],
 ) -> None: ...

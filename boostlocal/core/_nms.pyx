@@ -91,13 +91,22 @@ def suppress(
 
 
 def vote(
-    const double[:, ::1] boxes, const double[::1] weights, const int64_t[::1] suppressors,
-    double[:, ::1] sums,
+    const double[:, :] values,
+    const double[::1] weights,
+    const int64_t[::1] suppressors,
+    double[:, ::1] means,
 ):
-    """Add each box's weighted sides, and then its weight, to row suppressors[i] of sums."""
-    cdef Py_ssize_t i, side
+    """Fill each kept row of means with the weighted mean of the values that it stands for.
+
+    means starts as zeros, and has a column more, for the total weight.
+    """
+    cdef Py_ssize_t i, k, size = values.shape[1]
     with nogil:
-        for i in range(boxes.shape[0]):
-            for side in range(4):
-                sums[suppressors[i], side] += weights[i] * boxes[i, side]
-            sums[suppressors[i], 4] += weights[i]
+        for i in range(values.shape[0]):
+            for k in range(size):
+                means[suppressors[i], k] += weights[i] * values[i, k]
+            means[suppressors[i], size] += weights[i]
+        for i in range(values.shape[0]):
+            if suppressors[i] == i:
+                for k in range(size):
+                    means[i, k] /= means[i, size]

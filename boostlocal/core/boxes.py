@@ -51,7 +51,16 @@ def non_maximum_suppression(xyxy: Floats, overlap: float, containment: float = 2
 
 def box_voting(xyxy: Floats, weights: Floats, overlap: float) -> tuple[Floats, Floats]:
     """The weighted mean and total weight of each kept box and those it suppresses. Weights > 0."""
-    sums = np.zeros((len(xyxy), 5))
-    _nms.vote(xyxy, weights, non_maximum_suppression(xyxy, overlap), sums)
-    sums = sums[sums[:, 4] > 0]
-    return sums[:, :4] / sums[:, 4:], sums[:, 4]
+    means = weighted_means(xyxy, weights, non_maximum_suppression(xyxy, overlap))
+    means = means[means[:, 4] > 0]
+    return means[:, :4].copy(), means[:, 4]
+
+
+def weighted_means(values: Floats, weights: Floats, suppressors: Array) -> Floats:
+    """In each kept box's row, the mean of its values and of those it suppresses; then their weight.
+
+    The other rows are zero.
+    """
+    means = np.zeros((len(values), values.shape[1] + 1))
+    _nms.vote(values, weights, suppressors, means)
+    return means

@@ -135,33 +135,24 @@ def clip(const double[:, :] xyxy, double width, double height, double least, dou
             out[i, k + 2] = max(min(xyxy[i, k + 2], end), out[i, k] + least)
 
 
-def vote(
-    const double[:, :] values,
+def weigh_votes(
+    const double[:, :] xyxy,
     const double[:] log_odds,
     const int64_t[::1] leaders,
     double least_fit,
-    double[:, ::1] means,
+    double[::1] weights,
 ):
-    """Fill each leader's row of means from its followers' values, which begin with their boxes.
+    """Fill weights with the square of each box's chance, or with 0 if it does not fit its leader.
 
-    A follower counts by the square of its chance, if its box and the leader's share more than
-    least_fit of the box around both. means starts as zeros, and has a column more, for the weights.
+    It fits if the two share more than least_fit of the box around both.
     """
-    cdef Py_ssize_t i, k, leader, size = values.shape[1]
-    cdef double fit, weight, start, end, shared
-    for i in range(values.shape[0]):
+    cdef Py_ssize_t i, k, leader
+    cdef double fit, chance, start, end, shared
+    for i in range(xyxy.shape[0]):
         leader, fit = leaders[i], 1
         for k in range(2):
-            start, end = values[leader, k], values[leader, k + 2]
-            shared = max(min(values[i, k + 2], end) - max(values[i, k], start), 0)
-            fit *= shared / (max(values[i, k + 2], end) - min(values[i, k], start))
-        if fit > least_fit:
-            weight = 1 / (1 + exp(-_clipped(log_odds[i], -30, 30)))
-            weight *= weight
-            means[leader, size] += weight
-            for k in range(size):
-                means[leader, k] += weight * values[i, k]
-    for i in range(values.shape[0]):
-        if leaders[i] == i:
-            for k in range(size):
-                means[i, k] /= means[i, size]
+            start, end = xyxy[leader, k], xyxy[leader, k + 2]
+            shared = max(min(xyxy[i, k + 2], end) - max(xyxy[i, k], start), 0)
+            fit *= shared / (max(xyxy[i, k + 2], end) - min(xyxy[i, k], start))
+        chance = 1 / (1 + exp(-_clipped(log_odds[i], -30, 30)))
+        weights[i] = chance * chance if fit > least_fit else 0

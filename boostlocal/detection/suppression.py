@@ -3,7 +3,7 @@
 import numpy as np
 
 from boostlocal.core.arrays import Array, Floats
-from boostlocal.core.boxes import areas, non_maximum_suppression
+from boostlocal.core.boxes import areas, non_maximum_suppression, weighted_means
 from boostlocal.core.pairs import overlapping_pairs
 from boostlocal.detection import _looks
 from boostlocal.detection.candidates import Candidates
@@ -45,6 +45,6 @@ def softly_suppressed(xyxy: Floats, chances: Floats, stage: SecondStage) -> Floa
 
 def voted(values: Floats, log_odds: Floats, leaders: Array) -> Floats:
     """For each leader's row, the mean values of the boxes that it suppresses and closely fits."""
-    means = np.zeros((len(values), values.shape[1] + 1))
-    _looks.vote(values, log_odds, leaders, _FIT_TO_VOTE, means)
-    return means[:, :-1]
+    weights = np.empty(len(values))
+    _looks.weigh_votes(values[:, :4], log_odds, leaders, _FIT_TO_VOTE, weights)
+    return weighted_means(values, weights, leaders)[:, :-1]

@@ -6,6 +6,7 @@ from boostlocal.core import pixels
 from boostlocal.core.boxes import centres, sides
 from boostlocal.detection import _looks
 from boostlocal.detection.looks import around, octave_for, offsets_between, shifted, within
+from boostlocal.detection.suppression import voted
 from boostlocal.training import augment
 from boostlocal.training.second_stage import _loss
 
@@ -103,8 +104,7 @@ def test_a_leader_gets_the_weighted_mean_of_the_followers_that_fit_it(labels):
     boxes = shifted(random_boxes(rng)[leaders], rng.normal(0, 0.6, (200, 4)))
     values, log_odds = np.hstack([boxes, rng.random((200, labels))]), rng.normal(0, 3, 200)
     log_odds[leaders == 0], log_odds[1] = -1e9, 1e9
-    means = np.zeros((200, 5 + labels))
-    _looks.vote(values, log_odds, leaders, 0.55, means)
+    means = voted(values, log_odds, leaders)
 
     low, high = np.minimum(boxes, boxes[leaders]), np.maximum(boxes, boxes[leaders])
     shared, both = np.maximum(low[:, 2:] - high[:, :2], 0), high[:, 2:] - low[:, :2]
@@ -112,7 +112,7 @@ def test_a_leader_gets_the_weighted_mean_of_the_followers_that_fit_it(labels):
     assert 0.2 < fits.mean() < 0.8
     weights = fits / (1 + np.exp(-log_odds.clip(-30, 30))) ** 2
     expected = [np.average(values, 0, weights * (leaders == leader)) for leader in range(9)]
-    np.testing.assert_allclose(means[:9, :-1], expected)
+    np.testing.assert_allclose(means[:9], expected)
 
 
 def test_offsets_turn_a_box_into_its_target_at_any_scale():
