@@ -87,7 +87,7 @@ def test_a_list_above_the_data_set_names_no_class(tmp_path, layout, given):
     assert list(read(tmp_path / "work", files, given).values()) == [[["0", *BOX]]]
 
 
-@pytest.mark.parametrize("folder", ["set", "set/train", "yolo/train", "yolo/train/labels"])
+@pytest.mark.parametrize("folder", ["set", "photos", "yolo", "yolo/train", "yolo/train/labels"])
 def test_a_list_just_outside_the_data_set_is_named_and_not_used(tmp_path, folder):
     with pytest.warns(LabelWarning, match="classes.txt lies outside the data set") as caught:
         found = read(tmp_path, labelled(folder) | STRAYS, folder)

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from boostlocal.io.labels import naming
 
+# These name a part of a data set, whereas "photos" or "yolo" may well name a whole one.
+_PARTS = ("images", "img", "imgs", "jpegimages", "labels", "annotations", "obj")
 _CVAT_SUBSET = re.compile(r"obj_.+_data")
 
 
@@ -24,14 +26,19 @@ def _root_by_layout(folder: Path) -> Path:
     for place in (folder, *folder.parents):
         if _CVAT_SUBSET.fullmatch(place.name):
             return place.parent
-        # Any folder under labels is a part of the data set if it has a twin under images.
-        twin = place.parent / "images" / folder.relative_to(place)
-        if naming.is_label_folder(place.name) and os.path.isdir(twin):
-            folder = place
-            break
-    name, above = folder.name, folder.parent
-    if naming.split_named(name) and above.name.casefold() in ("images", "labels", "annotations"):
-        return above.parent
-    if naming.is_generic(name) or name == "obj":  # Darknet's name for it.
-        return above.parent if naming.split_named(above.name) else above
-    return folder
+        if naming.is_label_folder(place.name) and _has_images_beside(place, folder):
+            return _above(place)
+    if naming.split_named(folder.name):
+        return folder.parent.parent if folder.parent.name.casefold() in _PARTS else folder.parent
+    return _above(folder) if folder.name.casefold() in _PARTS else folder
+
+
+def _has_images_beside(labels: Path, folder: Path) -> bool:
+    """Whether labels/monday has a twin such as images/monday."""
+    below = folder.relative_to(labels)
+    return any(os.path.isdir(labels.parent / name / below) for name in ("images", "JPEGImages"))
+
+
+def _above(part: Path) -> Path:
+    """The root of set/labels, or of set/train/labels."""
+    return part.parent.parent if naming.split_named(part.parent.name) else part.parent
