@@ -79,12 +79,15 @@ class Calls:
         self.face = boostlocal.load("face")
         self.detect = partial(self.face.detect, n_threads=1)
 
-    def track_load_over_a_detection(self):
+    def track_load_over_a_detection(self, model):
         def load(_):
-            return boostlocal.load("face").model.colour  # The first detection would work this out.
+            return boostlocal.load(model).model.colour  # The first detection would work this out.
 
-        return common.cpu_time_over(load, self.detect, common.photos(count=6), repeats=3)
+        detect = partial(boostlocal.load(model).detect, n_threads=1)
+        return common.cpu_time_over(load, detect, common.photos(count=6), repeats=3)
 
+    track_load_over_a_detection.params = ["face", "person"]
+    track_load_over_a_detection.param_names = ["model"]
     track_load_over_a_detection.unit = "times"
 
     def track_three_angles_over_one(self, min_size):
