@@ -8,7 +8,7 @@ from boostlocal.builtin.features.dense.channels import ChannelFeatures
 from boostlocal.builtin.features.dense.filters import LearntFilters
 from boostlocal.builtin.features.haar.feature import Haar
 from boostlocal.builtin.learners import stump, table, tree
-from boostlocal.builtin.learners.network.learner import Network
+from boostlocal.builtin.learners.network.learner import Network, WideNetwork
 from boostlocal.plugin import Booster, Criterion, FeatureType, Learner, hookimpl
 
 
@@ -29,7 +29,7 @@ def register_features() -> list[FeatureType]:
 
 @hookimpl
 def register_learners() -> list[Learner]:
-    return [stump.Stump(), table.Table(), tree.Tree(), Network()]
+    return [stump.Stump(), table.Table(), tree.Tree(), Network(), WideNetwork()]
 
 
 @hookimpl

@@ -5,10 +5,10 @@ import pytest
 from builders import random_network
 
 from boostlocal.builtin.learners.network import _steps
-from boostlocal.builtin.learners.network.member import Member, _Batch
+from boostlocal.builtin.learners.network.member import Member, _Batch, _batches
 from boostlocal.plugin import Learner, Objective, Weak, find
 
-NETWORK = find(Learner, "network")
+NETWORK, WIDE = find(Learner, "network"), find(Learner, "wide-network")
 
 
 def four_at(origins, offsets):
@@ -173,10 +173,12 @@ def float_outputs(member, layers, rows, dropped=slice(0), masks=1):
 @pytest.mark.parametrize(
     ("shape", "shared_count"), [((8, 11, 4), 5), ((5, 4, 8), 0), ((2, 3, 4), 4), ((13,), 3)]
 )
-def test_back_propagation_gives_the_numerical_gradients(shape, shared_count):
+@pytest.mark.parametrize("learner", [NETWORK, WIDE], ids=str)
+def test_back_propagation_gives_the_numerical_gradients(shape, shared_count, learner):
     rng, size = np.random.default_rng(1), math.prod(shape)
     objective, _ = regression((shape,), shared_count)
-    member = Member(objective, slice(0, size), shape, slice(size, size + shared_count), 2)
+    own, shared = slice(0, size), slice(size, size + shared_count)
+    member = Member(learner.architecture, objective, own, shape, shared, 2)
     layers, batch = member.layers, _Batch(member, 5)
     for layer in layers:
         layer.biases[:] = rng.normal(0, 0.2, len(layer.biases))
@@ -206,10 +208,10 @@ def test_back_propagation_gives_the_numerical_gradients(shape, shared_count):
         (((5, 4, 8),), 0),
         (((4, 4, 3),), 2),
         (((13,), (4, 6, 4), (1, 2, 4), (6,)), 7),
-        (((1601,),), 0),
+        (((1601,), (9,)), 0),
         ((), 21),
     ],
-    ids=["convolved", "none shared", "odd depth", "several", "shared out", "no groups"],
+    ids=["convolved", "none shared", "odd depth", "several", "two votes", "no groups"],
 )
 def test_the_rounded_network_learns_and_agrees_with_its_members(groups, shared_count, monkeypatch):
     members, train = [], Member.train
@@ -219,7 +221,7 @@ def test_the_rounded_network_learns_and_agrees_with_its_members(groups, shared_c
     NETWORK.validate(Weak(NETWORK, (), state))
     found = NETWORK.predictor(state)(objective.inputs)
     floats = [float_outputs(member, member.layers, np.arange(400)) for member in members]
-    expected = np.mean(floats, axis=0)
+    expected = np.average(floats, 0, [1 + (member.size > 1536) for member in members])
     assert np.abs(found - expected).mean() < 0.02 * expected.std()
     assert np.abs(found - expected).max() < 0.1 * expected.std()
     assert ((found - wanted) ** 2).mean() < 0.3 * wanted.var()
@@ -229,3 +231,11 @@ def test_training_gives_the_same_state_at_any_thread_count():
     groups = (4, 4, 4), (9,), (10,)
     alone, threaded = (NETWORK.minimise(regression(groups, 3, threads)[0]) for threads in (1, 3))
     np.testing.assert_equal(threaded, alone)
+
+
+@pytest.mark.parametrize("count", [7, 96, 250])
+def test_each_epoch_uses_every_sample_once(count):
+    batches = _batches(count, np.random.default_rng(0))
+    rows = np.concatenate([next(batches) for _ in range(8)])
+    for epoch in rows[: 3 * count].reshape(3, count):
+        assert sorted(epoch) == list(range(count))

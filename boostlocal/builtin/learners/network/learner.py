@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from boostlocal.builtin.learners.network import _layers
-from boostlocal.builtin.learners.network.member import Member
+from boostlocal.builtin.learners.network.member import Architecture, Member
 from boostlocal.core._simd import LARGEST_WEIGHT, UNITS_AT_ONCE
 from boostlocal.parallel.threads import map_threads
 from boostlocal.plugin import (
@@ -20,7 +20,7 @@ from boostlocal.plugin import (
     check_state,
 )
 
-_INPUTS_OF_A_MEMBER = 1536
+_INPUTS_FOR_A_VOTE = 1536  # In the mean, a member with more inputs counts several times.
 _SAMPLES_AT_ONCE = 8
 _MOST_READS = 1 << 14  # Keeps a unit's sum within 32 bits.
 _MOST_VALUES, _MOST_PRODUCTS = 1 << 22, 1 << 30
@@ -37,6 +37,7 @@ class Network(MultiOutputLearner):
     """
 
     name = "network"
+    architecture = Architecture((3, 2), (32, 64, 64), dropout=0.15, weight_decay=1.0)
 
     def minimise(self, objective: Objective) -> State:
         input_count = objective.inputs.shape[1]
@@ -44,7 +45,7 @@ class Network(MultiOutputLearner):
         shared = slice(groups[-1][0].stop, input_count)
         seeds = objective.rng.integers(1 << 62, size=len(groups)).tolist()
         members = [
-            Member(objective, *group, shared, seed)
+            Member(self.architecture, objective, *group, shared, seed)
             for group, seed in zip(groups, seeds, strict=True)
         ]
         map_threads(Member.train, members, objective.threads)
@@ -114,28 +115,33 @@ class Network(MultiOutputLearner):
                 raise ValueError(f"one of its {name} is beyond {limit:g}")
 
 
+class WideNetwork(Network):
+    """As `network`, but larger and held back less. For second stages with thousands of objects."""
+
+    name = "wide-network"
+    architecture = Architecture((2, 3), (48, 96, 128), dropout=0.03, weight_decay=0.4)
+
+
 def _first_target(input_count: int) -> int:
     """Where the first layer writes. Layers read in fours, so three zeros follow the inputs."""
     return input_count + 3
 
 
 def _groups(shapes: Sequence[tuple[int, ...]]) -> Iterator[tuple[slice, tuple[int, ...]]]:
-    """Each member's inputs and their shape. Many inputs without a grid are shared out."""
+    """Each member's inputs and their shape. Layers read in fours, so other depths make no grid."""
     start = 0
     for shape in shapes:
         size = math.prod(shape)
-        if len(shape) == 3 and shape[2] % 4 == 0:
-            yield slice(start, start + size), shape
-        else:
-            for part in np.array_split(np.arange(size), -(-size // _INPUTS_OF_A_MEMBER)):
-                yield slice(start + part[0], start + part[-1] + 1), (len(part),)
+        yield slice(start, start + size), shape if shape[-1] % 4 == 0 else (size,)
         start += size
 
 
 def _rounded_layers(members: Sequence[Member], input_count: int) -> Iterator[tuple[Array, ...]]:
     """The members' layers one after another, and then one that gives the mean of their outputs."""
     target, last_offsets, last_weights = _first_target(input_count), [], []
-    for member in members:
+    shares = np.ceil([member.size / _INPUTS_FOR_A_VOTE for member in members])
+    shares /= shares.sum()
+    for member, share in zip(members, shares.tolist(), strict=True):
         *inner, last = member.layers
         # Where each of the member's values lies among those of all members.
         places = np.arange(last.target) + target - inner[0].target
@@ -149,8 +155,8 @@ def _rounded_layers(members: Sequence[Member], input_count: int) -> Iterator[tup
             yield _rounded(layer.origins, places[layer.offsets], weights, biases, means)
         target += last.target - inner[0].target
         last_offsets.append(places[last.offsets])
-        last_weights.append(last.weights * member.factors[last.reads, None] / len(members))
-    biases = np.mean([member.layers[-1].biases for member in members], axis=0)
+        last_weights.append(last.weights * member.factors[last.reads, None] * share)
+    biases = shares @ [member.layers[-1].biases for member in members]
     spare = -len(biases) % UNITS_AT_ONCE
     weights = np.pad(np.vstack(last_weights), ((0, 0), (0, spare)))
     offsets, means = np.concatenate(last_offsets), np.zeros(len(weights), np.float32)

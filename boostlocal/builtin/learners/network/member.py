@@ -1,6 +1,8 @@
 """One network of the ensemble, in floats: its layers, and its training with Adam and dropout."""
 
 import math
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -8,12 +10,29 @@ import numpy as np
 from boostlocal.builtin.learners.network import _steps
 from boostlocal.plugin import Array, Objective
 
-_FINE_UNITS, _COARSE_UNITS, _HIDDEN_UNITS, _UNITS_WITHOUT_A_GRID = 32, 64, 64, 96
+_UNITS_WITHOUT_A_GRID = 96
 _FINE_GRID, _COARSEST_GRID = 6, 3
 _EPOCHS, _BATCH, _FEWEST_STEPS = 3, 96, 120
 _LEARNING_RATE, _USUAL_FAN_IN, _WARM_UP = 5e-3, 700, 0.1
-_WEIGHT_DECAY, _USUAL_STEPS, _DROPOUT = 1.0, 2250, 0.15
+_USUAL_STEPS = 2250
 _SAMPLES_TO_MEASURE = 12 * _BATCH
+
+
+class Architecture(NamedTuple):
+    """The size of a network, and how far it is kept from learning its samples by heart.
+
+    Attributes
+    ----------
+    sides
+        Of the first convolution of a fine grid, and of those that halve it.
+    units
+        Of that first convolution, of the other ones, and of the hidden layer.
+    """
+
+    sides: tuple[int, int]
+    units: tuple[int, int, int]
+    dropout: float
+    weight_decay: float
 
 
 class Layer(NamedTuple):
@@ -46,11 +65,18 @@ class Member:
     """
 
     def __init__(
-        self, objective: Objective, own: slice, shape: tuple[int, ...], shared: slice, seed: int
+        self,
+        architecture: Architecture,
+        objective: Objective,
+        own: slice,
+        shape: tuple[int, ...],
+        shared: slice,
+        seed: int,
     ) -> None:
-        self.objective, self._rng = objective, np.random.default_rng(seed)
-        self._size = math.prod(shape)
-        self.runs = [(own, 0), (shared, _in_fours(self._size))]
+        self._architecture, self.objective = architecture, objective
+        self._rng = np.random.default_rng(seed)
+        self.size = math.prod(shape)
+        self.runs = [(own, 0), (shared, _in_fours(self.size))]
         self.layers = self._layers_for(shape, _in_fours(shared.stop - shared.start))
         self.means, self.factors = np.zeros((2, self.layers[-1].target), np.float32)
         self._measured = self._rng.integers(len(objective.inputs), size=_SAMPLES_TO_MEASURE)
@@ -67,20 +93,21 @@ class Member:
     def train(self) -> "Member":
         """Fit the layers, and then find the `factors` by which their values fill a byte."""
         count, rng = len(self.objective.inputs), self._rng
+        dropout, decay = self._architecture.dropout, self._architecture.weight_decay
         steps = max(int(_EPOCHS * self.objective.effort * count) // _BATCH, _FEWEST_STEPS)
-        order = np.concatenate([rng.permutation(count) for _ in range(steps * _BATCH // count + 1)])
-        dropped = self.layers[-3].written if len(self.layers) > 2 else slice(0, self._size)
+        dropped = self.layers[-3].written if len(self.layers) > 2 else slice(0, self.size)
         # Random numbers would cost more than the rest of a step, so batches share a pool of masks.
-        kept = rng.random((3 * _BATCH, dropped.stop - dropped.start)) >= _DROPOUT
-        masks = (kept / (1 - _DROPOUT)).astype(np.float32)
+        kept = rng.random((3 * _BATCH, dropped.stop - dropped.start)) >= dropout
+        masks = (kept / (1 - dropout)).astype(np.float32)
         # With more steps, a constant decay would forget what the earlier samples taught.
-        batch, decay = _Batch(self, _BATCH), _WEIGHT_DECAY * min(_USUAL_STEPS / steps, 1)
+        batch, decay = _Batch(self, _BATCH), decay * min(_USUAL_STEPS / steps, 1)
         moments = [
             [np.zeros((2, array.size), np.float32) for array in (layer.weights, layer.biases)]
             for layer in self.layers
         ]
-        for step, first_mask in enumerate(rng.integers(2 * _BATCH, size=steps).tolist()):
-            rows = order[step * _BATCH : (step + 1) * _BATCH]
+        first_masks = rng.integers(2 * _BATCH, size=steps)
+        for step, rows in enumerate(islice(_batches(count, rng), steps)):
+            first_mask = first_masks[step]
             outputs = batch.forward(rows, dropped, masks[first_mask : first_mask + _BATCH])
             gradients = batch.backward(self.objective.gradient(rows, outputs))
             done = (step + 0.5) / steps
@@ -111,8 +138,10 @@ class Member:
     def _layers_for(self, shape: tuple[int, ...], shared_count: int) -> list[Layer]:
         """Convolutions until the grid is coarse, a hidden layer, and the outputs."""
         layers: list[Layer] = []
-        shared = _in_fours(self._size) + np.arange(0, shared_count, 4)
-        start, end = 0, _in_fours(self._size) + shared_count
+        first_side, later_side = self._architecture.sides
+        fine_units, coarse_units, hidden_units = self._architecture.units
+        shared = _in_fours(self.size) + np.arange(0, shared_count, 4)
+        start, end = 0, _in_fours(self.size) + shared_count
 
         def add(origins: Array, offsets: Array, units: int, gain: float) -> tuple[int, int]:
             weights = self._rng.standard_normal((4 * len(offsets), units), np.float32)
@@ -123,16 +152,19 @@ class Member:
 
         while len(shape) == 3 and min(shape[:2]) > _COARSEST_GRID:
             rows, columns, depth = shape
-            side, stride, units = 2, 1 + (min(rows, columns) >= _FINE_GRID), _COARSE_UNITS
-            if not layers and stride > 1:
-                side, stride, units = 3, 1, _FINE_UNITS
+            if min(rows, columns) < _FINE_GRID:
+                side, stride, units = 2, 1, coarse_units
+            elif layers:
+                side, stride, units = later_side, 2, coarse_units
+            else:
+                side, stride, units = first_side, 1, fine_units
             cells = depth * np.arange(rows * columns).reshape(rows, columns)
             origins = cells[: rows - side + 1 : stride, : columns - side + 1 : stride]
             offsets = start + cells[:side, :side, None] + np.arange(0, depth, 4)
             start, end = add(origins, offsets.ravel(), units, 1.0)
             shape = (*origins.shape, units)
         offsets = np.append(start + np.arange(0, math.prod(shape), 4), shared)
-        units = _HIDDEN_UNITS if layers else _UNITS_WITHOUT_A_GRID
+        units = hidden_units if layers else _UNITS_WITHOUT_A_GRID
         start, end = add(np.zeros(1), offsets, units, 0.7)
         add(np.zeros(1), np.arange(start, end, 4), self.objective.output_count, 0.1)
         return layers
@@ -180,6 +212,16 @@ class _Batch:
                 np.matmul(errors, layer.weights.T, out=patches)
                 _steps.scatter(patches, layer.origins, layer.offsets, self._errors)
         return gradients[::-1]
+
+
+def _batches(count: int, rng: "np.random.Generator") -> Iterator[Array]:
+    """The rows of one batch after another, in a new order for each epoch."""
+    left = np.empty(0, np.int64)
+    while True:
+        while len(left) < _BATCH:
+            left = np.append(left, rng.permutation(count))
+        yield left[:_BATCH]
+        left = left[_BATCH:]
 
 
 def _in_fours(count: int) -> int:
