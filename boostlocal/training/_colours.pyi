@@ -1,3 +1,6 @@
 from boostlocal.core.arrays import Array, Bytes
 
 def mix(crops: Bytes, matrices: Array, offsets: Array, out: Bytes) -> None: ...
+def relight(
+    crops: Bytes, tones: Array, across: Array, down: Array, offsets: Array, noise: Array
+) -> None: ...

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from boostlocal.core.arrays import Array, Bytes, Floats
 from boostlocal.core.pixels import NEUTRAL_CHROMA, SWAP_RED_AND_BLUE
@@ -15,6 +16,7 @@ TO_GREY = np.diag([1.0, 0, 0])
 WRONG_COLOUR_SHARE = 0.07  # Of grey samples, and again of those with red and blue swapped.
 _TILT_BETWEEN_TURNS = 12
 _WIDE_TILT, _WIDE_TILT_SHARE = 4, 0.35
+_NOISE_OF_A_WINDOW = 5.0
 _MIDDLE = np.array([110, NEUTRAL_CHROMA, NEUTRAL_CHROMA])
 
 
@@ -164,7 +166,7 @@ def distorted(
     strength = augmentation.strength
     if strength:
         occlude(crops, clutter, rng.random(len(crops)) < 0.2 * strength, rng)
-        crops[:, 0] = _relit(crops[:, 0], strength, rng)
+        crops[:, 0] = relit(crops[:, 0], strength, _NOISE_OF_A_WINDOW, rng)
         _cut_off(crops, augmentation.scan.overhang, rng.random(len(crops)) < 0.05 * strength, rng)
     if augmentation.recolours:
         crops = mix_colours(crops, wrong_colours(len(crops), rng, augmentation.grey_share))
@@ -195,22 +197,26 @@ def swap_surroundings(crops: Bytes, xyxy: Floats, chosen: Array, rng: np.random.
     crops[rows] = np.where(down[:, None, :, None] & across[:, None, None], crops[rows], others)
 
 
-def _relit(grey: Bytes, strength: float, rng: np.random.Generator) -> Bytes:
+def relit(grey: Bytes, strength: float, noise: float, rng: np.random.Generator) -> Bytes:
+    """Change the gamma, light from a side, contrast, and add noise with a spread up to `noise`."""
     count, height, width = grey.shape
 
     def each(low: float, high: float, share: float) -> Array:
         """A value for each crop, which is zero for all but a share of them."""
         values = strength * np.where(rng.random(count) < share, rng.uniform(low, high, count), 0)
-        return values.astype(np.float32)[:, None, None]
+        return values.astype(np.float32)[:, None]
 
-    x = np.linspace(-1, 1, width, dtype=np.float32)
-    y = np.linspace(-1, 1, height, dtype=np.float32)[:, None]
-    values = (grey * np.float32(1 / 255)) ** np.exp(each(-0.5, 0.5, 0.5))
-    values *= np.exp(each(-0.4, 0.4, 0.4) * x) * np.exp(each(-0.25, 0.25, 0.4) * y)
-    mean = values.mean(axis=(1, 2), keepdims=True)
-    values = 255 * (mean + (values - mean) * np.exp(each(-1.2, 0.6, 0.5)))
-    values += rng.standard_normal(grey.shape, np.float32) * each(0, 5, 0.4)
-    return np.rint(values).clip(0, 255).astype(np.uint8)
+    levels, x, y = (np.linspace(-1, 1, n, dtype=np.float32) for n in (256, width, height))
+    tones = 255 * ((levels + 1) / 2) ** np.exp(each(-0.5, 0.5, 0.5))
+    across, down = np.exp(each(-0.6, 0.6, 0.4) * x), np.exp(each(-0.25, 0.25, 0.4) * y)
+    contrast = np.exp(each(-1.2, 0.6, 0.5))
+    means = tones[np.arange(count), grey[:, ::2, ::2].mean(axis=(1, 2)).astype(int)]
+    # Random numbers would cost more than all the rest, so the crops share a pool of them.
+    pool = sliding_window_view(rng.standard_normal(3 * height * width, np.float32), height * width)
+    errors = pool[rng.integers(len(pool), size=count)] * each(0, noise, 0.4)
+    changed, offsets = grey.copy(), means * (1 - contrast[:, 0]) + 0.5
+    _colours.relight(changed, tones * contrast, across, down, offsets, errors.reshape(grey.shape))
+    return changed
 
 
 def _cut_off(crops: Bytes, overhang: float, chosen: Array, rng: np.random.Generator) -> None:

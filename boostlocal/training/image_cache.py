@@ -36,6 +36,8 @@ class ImageCache:
         """A copy of the photo that this cache, in this process, gives without its colour."""
         copy = replace(photo)
         self._grey.add(copy)
+        if photo in self._turns:
+            self._turns[copy] = self._turns[photo]
         return copy
 
     def turned_copy(self, background: Photo, turns: int) -> Photo:

@@ -3,12 +3,10 @@
 from collections.abc import Sequence
 from itertools import chain, zip_longest
 
-import numpy as np
-
 from boostlocal.io.photos import Photo
 from boostlocal.training.plan import TrainingPlan
 
-_MOST_PHOTOS = 2000
+_MOST_PHOTOS, _MOST_CROPS = 2000, 20_000
 _PHOTOS_FOR_A_GREY_COPY = 14  # One photo in this many is also used in grey.
 
 
@@ -20,9 +18,7 @@ def photos_to_learn_from(plan: TrainingPlan, growth: float) -> list[Photo]:
         empty = [photo for photo in photos if not len(photo.xyxy)]
         photos += [plan.images.turned_copy(p, turns) for turns in (2, 1, 3) for p in empty]
     del photos[int(growth * _MOST_PHOTOS) :]
-    # Only whole photos show objects in their surroundings, so crops must not crowd them out.
-    objects = sum(np.count_nonzero(photo.is_object(plan.labels)) for photo in photos)
-    photos += _crops_by_turns(plan.photos, plan.labels)[: max(objects, _MOST_PHOTOS)]
+    photos += _crops_by_turns(plan.photos, plan.labels)[:_MOST_CROPS]
     if plan.augmentation.recolours:  # In grey, the cascade proposes other false boxes.
         photos += map(plan.images.grey_copy, photos[::_PHOTOS_FOR_A_GREY_COPY])
     return photos

@@ -11,6 +11,7 @@ from boostlocal.core.arrays import Array, Bytes, Floats
 from boostlocal.io.photos import Photo
 from boostlocal.parallel.threads import map_threads
 from boostlocal.training.augment import Augmentation, distorted, random_affines
+from boostlocal.training.crop_weights import weight_of_a_crop
 from boostlocal.training.image_cache import ImageCache
 from boostlocal.training.views import View
 
@@ -23,6 +24,7 @@ class _Patch(NamedTuple):
     channels: Bytes
     centre: Floats
     ratio: float
+    is_crop: bool
 
 
 class Positives:
@@ -52,6 +54,7 @@ class Positives:
         self._layouts = np.column_stack([np.cumsum(sizes) - sizes, sides])
         self._centres = np.array([patch.centre for patch in patches])
         self._ratios = np.array([patch.ratio for patch in patches])
+        self._in_crops = np.array([patch.is_crop for patch in patches])
 
     def __len__(self) -> int:
         return len(self._ratios)
@@ -64,8 +67,11 @@ class Positives:
     def augmented(
         self, count: int, augmentation: Augmentation, clutter: Bytes, rng: np.random.Generator
     ) -> Bytes:
-        """Windows that use every object about equally often. `clutter` serves to hide parts."""
-        rows = np.resize(rng.permutation(len(self)), count)
+        """Windows that use the objects about equally often. `clutter` serves to hide parts."""
+        rows = rng.permutation(len(self))
+        if (weight := weight_of_a_crop(self._in_crops)) < 1:
+            rows = rows[~self._in_crops[rows] | (rng.random(len(rows)) < weight)]
+        rows = np.resize(rows, count)
         starts = range(0, count, _CROPS_AT_ONCE)
 
         def draw(job: tuple[int, np.random.Generator]) -> Bytes:
@@ -99,5 +105,5 @@ class Positives:
             centre = centre - low
             while ratio >= 2 * _FINEST_RATIO and min(patch.shape[1:]) > 1:
                 patch, centre, ratio = pixels.halve(patch), centre / 2, ratio / 2
-            patches.append(_Patch(patch, centre, ratio))
+            patches.append(_Patch(patch, centre, ratio, photo.is_crop))
         return patches

@@ -75,8 +75,10 @@ def proposer_of(
     found, windows = _scan(raw, photos, scan, images, 1, threads)
     truths = [photo.xyxy[photo.is_object(labels)] for photo in photos]
     objects = sum(map(len, truths))
-    wanted = _FOR_EACH_PHOTO * len(photos) + _FOR_EACH_OBJECT * objects + _FOR_EACH_WINDOW * windows
-    wanted = max(factor * wanted, 1)
+    usual = _FOR_EACH_PHOTO * len(photos) + _FOR_EACH_OBJECT * objects + _FOR_EACH_WINDOW * windows
+    wanted = max(factor * usual, 1)
+    # However few boxes the model is to propose, its looks need many false ones to learn from.
+    for_training = _MORE_FOR_TRAINING * max(wanted, math.sqrt(factor) * usual)
     found = found.best(len(found.scores))
     ranked = found.scores
 
@@ -91,7 +93,7 @@ def proposer_of(
         for place, truth in enumerate(truths)
     )
     recall = reached / objects if objects else 1.0
-    return Proposer(pruned_to(wanted), pruned_to(_MORE_FOR_TRAINING * wanted), recall)
+    return Proposer(pruned_to(wanted), pruned_to(for_training), recall)
 
 
 def training_proposals(

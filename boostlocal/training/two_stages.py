@@ -67,7 +67,7 @@ class TwoStages:
         ).best(int(growth * _MOST_PROPOSALS))
         looks = self._with_safe_augmentation(looks, proposals, is_held_out)
 
-        plans = schedule_for(settings.looks, looks.feature_types)
+        plans = schedule_for(settings.looks, looks.feature_types, settings.proposals)
         trainer = SecondStageTrainer(
             looks,
             plans,

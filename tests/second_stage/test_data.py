@@ -8,11 +8,15 @@ import pytest
 from glyphs import UPRIGHT, each_of, photos, trained
 
 import boostlocal
-from boostlocal.training import augment, look_photos
+from boostlocal.training import augment, crop_weights, look_photos
 from boostlocal.training.held_out import scenes_of
+from boostlocal.training.image_cache import ImageCache
 from boostlocal.training.look_photos import photos_to_learn_from
 from boostlocal.training.plan import plan_for
+from boostlocal.training.positives import Positives
 from boostlocal.training.second_stage.overlaps import suppression_for
+from boostlocal.training.second_stage.samples import Sampler
+from boostlocal.training.second_stage.schedule import schedule_for
 from boostlocal.training.selection import has_only_crops
 from boostlocal.training.settings import Settings
 
@@ -48,8 +52,35 @@ def test_only_crops_alone_lose_the_second_stage():
     assert not Settings.chosen("balanced", {}, only_crops=True).looks
 
 
-def test_crops_crowd_out_neither_photos_nor_a_rare_label(monkeypatch):
-    monkeypatch.setattr(look_photos, "_MOST_PHOTOS", 12)
+def test_many_crops_together_count_as_much_as_the_objects_in_photos(monkeypatch):
+    monkeypatch.setattr(crop_weights, "_CROPS_THAT_COUNT_IN_FULL", 2)
+    whole, rng = plan(CROSSES + blank_crops(300, "cross")), np.random.default_rng(0)
+    sampler = Sampler(whole.photos, whole.labels, whole.images, 1)
+    in_crops = np.array([whole.photos[place].is_crop for place in sampler.objects.photos])
+    assert np.average(in_crops, weights=sampler.objects.scores) == pytest.approx(0.5)
+    positives = Positives(whole.photos, whole.views[0], 0, whole.images, 1)
+    plain = replace(whole.augmentation, strength=0, recolours=False)
+    windows = np.concatenate([positives.augmented(50, plain, None, rng) for _ in range(20)])
+    assert 0.35 < np.mean(windows[:, 0].std(axis=(1, 2)) < 1) < 0.65
+
+
+def test_a_grey_copy_of_a_turned_background_stays_turned():
+    images, photo = ImageCache(colour=True), EMPTY.photos[0]
+    grey = images.read(images.grey_copy(images.turned_copy(photo, 1)))[0]
+    assert np.array_equal(grey[0], np.rot90(images.read(photo)[0][0]))
+    assert (grey[1:] == 128).all()
+
+
+def test_few_proposals_make_only_the_first_of_several_looks_stricter():
+    usual, more, fewer, fewest = (schedule_for(3, [], share) for share in (1, 5, 0.2, 0.001))
+    assert usual == more
+    assert usual[0].threshold < fewer[0].threshold < fewest[0].threshold < 0
+    assert usual[1:] == fewer[1:]
+    assert schedule_for(1, [], 0.2) == schedule_for(1, [])
+
+
+def test_the_limit_on_crops_leaves_out_neither_photos_nor_a_rare_label(monkeypatch):
+    monkeypatch.setattr(look_photos, "_MOST_CROPS", 12)
     whole = plan(CROSSES + blank_crops(300, "cross") + blank_crops(6, "peak"))
     learnt = photos_to_learn_from(whole, 1)
     assert {p for p in learnt if not p.is_crop} == {p for p in whole.photos if not p.is_crop}

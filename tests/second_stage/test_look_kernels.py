@@ -7,7 +7,7 @@ from boostlocal.core.boxes import centres, sides
 from boostlocal.detection import _looks
 from boostlocal.detection.looks import around, octave_for, offsets_between, shifted, within
 from boostlocal.detection.suppression import voted
-from boostlocal.training import augment
+from boostlocal.training import _colours, augment
 from boostlocal.training.second_stage import _loss
 
 
@@ -167,3 +167,22 @@ def test_colours_are_mixed_by_each_crops_matrix_and_clipped(channels, count, mat
     expected = np.floor(values + middle + shifts[:, :channels] + 0.5).clip(0, 255)
     found = augment.mix_colours(crops, matrices, shifts)
     np.testing.assert_array_equal(found, expected.reshape(crops.shape))
+
+
+@pytest.mark.parametrize("shape", [(0, 4, 4), (3, 1, 1), (4, 7, 37)])
+def test_relighting_follows_its_formula(shape):
+    rng, (count, height, width) = np.random.default_rng(0), shape
+    crops = rng.integers(0, 256, shape, np.uint8)
+    # Eighths are exact in float32, so the order of the products does not matter.
+    across, down = (np.float32(rng.integers(2, 14, (count, side)) / 8) for side in (width, height))
+    sizes = (count, 256), count, shape
+    tones, offsets, noise = (np.float32(rng.integers(-80, 200, size)) for size in sizes)
+    values = tones[np.arange(count)[:, None, None], crops] * across[:, None] * down[..., None]
+    expected = np.floor(values + offsets[:, None, None] + noise).clip(0, 255)
+    _colours.relight(crops, tones, across, down, offsets, noise)
+    np.testing.assert_array_equal(crops, expected)
+
+
+def test_relighting_at_no_strength_changes_nothing():
+    crops = np.random.default_rng(0).integers(0, 256, (20, 9, 14), np.uint8)
+    np.testing.assert_array_equal(augment.relit(crops, 0, 12, np.random.default_rng(1)), crops)

@@ -21,6 +21,7 @@ from boostlocal.detection.looks import (
 from boostlocal.io.photos import Photo
 from boostlocal.parallel.threads import map_threads
 from boostlocal.training import augment
+from boostlocal.training.crop_weights import weight_of_a_crop
 from boostlocal.training.image_cache import ImageCache
 from boostlocal.training.proposals import Proposals
 from boostlocal.training.second_stage.loss import Targets
@@ -33,6 +34,8 @@ _PROPOSAL_JITTER = np.array([0.2, 0.2, 0.24, 0.24])  # In a look's offsets, as i
 _OBJECT_JITTER = np.array([5, 5, 5.6, 5.6])
 _BLURRED_SHARE, _HIDDEN_SHARE, _SWAPPED_SHARE = 0.2, 0.15, 0.1
 _SWAPPED_SHARE_OF_CROPS = 0.4  # A crop has few surroundings of its own.
+_RELIT_SHARE, _NOISE = 0.5, 12.0  # A crop has finer pixels than a window, which keep more noise.
+_MOST_BLUR, _MOST_SPREAD = 1.3, 1.0  # In octaves, and then in the pixels of that octave.
 _EXACT_TILT = 0.2
 # Some samples are given a very wrong size, so that an unusual size alone rejects no object.
 _WRONG_SIZE_SHARE, _SIZE_NOISE, _WRONG_SIZE_NOISE = 0.25, 0.1, 0.7
@@ -54,7 +57,15 @@ class Sampler:
         """The labelled boxes. Their scores make a rare label's likelier to be drawn."""
         places = np.repeat(np.arange(len(self.photos)), [len(xyxy) for xyxy, _ in self._truths])
         xyxy, labels = map(np.concatenate, zip(*self._truths, strict=True))
-        return Proposals(places, xyxy, np.bincount(labels)[labels] ** -0.5)
+        weights = self.weights[places]
+        return Proposals(places, xyxy, weights * np.bincount(labels, weights)[labels] ** -0.5)
+
+    @cached_property
+    def weights(self) -> Floats:
+        """How much an object in each photo counts."""
+        is_crop = np.array([photo.is_crop for photo in self.photos], bool)
+        in_crops = is_crop.repeat([len(xyxy) for xyxy, _ in self._truths])
+        return np.where(is_crop, weight_of_a_crop(in_crops), 1.0)
 
     @cached_property
     def _truths(self) -> list[tuple[Floats, Array]]:
@@ -135,6 +146,8 @@ class Sampler:
                 hidden = own.random(len(crops)) < _HIDDEN_SHARE * strength
                 augment.occlude(crops, crops[:, :, ::-1], hidden, own)
                 crops = augment.recoloured(crops, ious > _ON_OBJECT, augmentation, own)
+                lit = own.random(len(crops)) < _RELIT_SHARE
+                crops[lit, 0] = augment.relit(crops[lit, 0], strength, _NOISE, own)
             wrong = own.random((len(crops), 1)) < _WRONG_SIZE_SHARE
             box_sides *= np.exp(own.normal(0, np.where(wrong, _WRONG_SIZE_NOISE, _SIZE_NOISE)))
             return describe(crops, box_sides), *targets
@@ -197,11 +210,14 @@ class Sampler:
         origins = centres(xyxy) * factor - linear @ size / 2
         matrices = np.concatenate([linear, origins[..., None]], axis=2)
         blurred = rng.random(count) < _BLURRED_SHARE * augmentation.strength
-        depths = octave_for(ratios, last_octave(channels) + 1, blurred * rng.uniform(0, 1.3, count))
+        blurs = blurred * rng.uniform(0, _MOST_BLUR, count)
+        depths = octave_for(ratios, last_octave(channels) + 1, blurs)
+        spreads = blurred * rng.uniform(0, _MOST_SPREAD, count)
         crops = np.empty((count, len(channels), *size[::-1]), np.uint8)
         for depth, octave in enumerate(pixels.octaves_of(channels, depths.max(initial=0))):
             if (rows := depths == depth).any():
-                crops[rows] = pixels.warp(octave, matrices[rows] / 2**depth, size, 0, photo.is_crop)
+                own = matrices[rows] / 2**depth
+                crops[rows] = pixels.warp(octave, own, size, spreads[rows], photo.is_crop)
         # Only the object's outline could say how a tilt changes its box.
         exactness = 1 / (1 + ((tilts[:, 0, 1] ** 2 + tilts[:, 1, 0] ** 2) / _EXACT_TILT**2) ** 2)
         box_sides = np.where(turned, box_sides[:, ::-1], box_sides)

@@ -1,5 +1,6 @@
 """Which looks a second stage has, and what each learns from."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -69,13 +70,21 @@ SCHEDULES = {
     4: (_COARSE, _MIDDLE, _FINE, _FINE._replace(side=64, jitter=0.04)),
 }
 CASCADE_WEIGHT = 0.45
+_STRICTEST_FIRST_LOOK = -1.5
 
-_COSTLY_LOOK = LookPlan(64, 1.25, None, 6, (0.2, 0.35), 0.08, (0.35, 0.75), -1.0, 0.9, costly=True)
+_COSTLY_LOOK = LookPlan(64, 1.25, None, 6, (0.2, 0.35), 0.09, (0.35, 0.75), -1.0, 0.9, costly=True)
 
 
-def schedule_for(looks: int, kinds: Sequence[FeatureType]) -> Sequence[LookPlan]:
-    """With a costly feature type, the last look is larger, and counts most."""
-    if all(kind.unit_cost < _COSTLY for kind in kinds):
-        return SCHEDULES[looks]
-    earlier = [plan._replace(weight=0.6 * plan.weight) for plan in SCHEDULES[looks][:-1]]
-    return [*earlier, _COSTLY_LOOK]
+def schedule_for(
+    looks: int, kinds: Sequence[FeatureType], proposals: float = 1.0
+) -> list[LookPlan]:
+    """The usual schedule, changed for a costly feature type and for the setting `proposals`."""
+    *earlier, last = SCHEDULES[looks]
+    if any(kind.unit_cost >= _COSTLY for kind in kinds):
+        # The last look is then larger, counts most, and sees fewer boxes.
+        earlier, last = [plan._replace(weight=0.6 * plan.weight) for plan in earlier], _COSTLY_LOOK
+        earlier[1:] = [plan._replace(threshold=max(plan.threshold, -1.2)) for plan in earlier[1:]]
+    if earlier and proposals < 1:  # Few proposals are for speed, so the first look passes few too.
+        least = min(earlier[0].threshold - math.log(proposals) / 2, _STRICTEST_FIRST_LOOK)
+        earlier[0] = earlier[0]._replace(threshold=least)
+    return [*earlier, last]

@@ -52,7 +52,7 @@ class SecondStageTrainer:
                 others = others.best(int(plan.shares[1] * self._wanted(number)))
                 proposals = Proposals.joined([on_objects, others])
             self._pools.append(
-                (on_objects._replace(scores=np.ones(len(on_objects.scores))), others)
+                (on_objects._replace(scores=sampler.weights[on_objects.photos]), others)
             )
             rng, is_last = self._rng(0, number), number == len(self.plans) - 1
             outputs = output_counts(len(self.plans), len(sampler.labels))[number]
