@@ -113,13 +113,14 @@ def _problem(labels: Array, booster: Booster | None = None) -> Problem:
 
 
 def _check_grid(kind: FeatureType) -> None:
-    response, grid = kind.response, kind.response.grid
-    if grid is None:
-        return
-    _require(kind, response.kind == "vector", "declare a grid only for a vector")
-    whole = len(grid) == 2 and all(isinstance(side, int | np.integer) and side > 0 for side in grid)
-    _require(kind, whole, "give its grid as whole numbers of rows and columns")
-    _require(kind, response.size % math.prod(grid) == 0, "have a grid that divides its size")
+    response = kind.response
+    for grid in filter(None, (response.grid, kind.grid)):
+        whole = len(grid) == 2 and all(isinstance(n, int | np.integer) and n > 0 for n in grid)
+        _require(kind, whole, "give its grid as whole numbers of rows and columns")
+    if response.grid:
+        _require(kind, response.kind == "vector", "declare a grid only for a vector")
+        divides = response.size % math.prod(response.grid) == 0
+        _require(kind, divides, "have a grid that divides its size")
 
 
 def _check_feature_type(kind: FeatureType, window: Size) -> None:

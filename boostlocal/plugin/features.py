@@ -69,6 +69,9 @@ class FeatureType(Plugin, ABC):
     fixed_planes
         The planes, if every feature reads the same ones. It saves asking each feature.
         If one of them reads colour, the type is refused for training in grey.
+    grid
+        Rows and columns, if the features that a look gets describe the cells of such a grid in
+        the same way. Their rows of parameters must sort in the cells' order, row by row.
     shared
         An array that all its features need, such as a network's weights. A model file holds it
         once. The registered instance has none: `prepared` and `restored` give one that has.
@@ -81,6 +84,7 @@ class FeatureType(Plugin, ABC):
     unit_cost: float = 10.0
     candidates: int = 32
     fixed_planes: tuple[Plane, ...] = ()
+    grid: tuple[int, int] | None = None
     shared: Array | None = None
 
     def prepared(self) -> Self:

@@ -42,6 +42,6 @@ PRESETS = {
         },
     ),
     "pretrained": Preset(
-        _PROPOSING | {"look_features": ("channels", "filters", "pretrained")}, None
+        _PROPOSING | {"looks": 3, "look_features": ("channels", "filters", "pretrained")}, None
     ),
 }

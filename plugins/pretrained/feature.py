@@ -1,4 +1,4 @@
-"""The feature type: a part of what a frozen network makes of the whole window."""
+"""The feature type: what a frozen network, which sees the whole window, makes of a part of it."""
 
 import threading
 from collections.abc import Sequence
@@ -29,8 +29,11 @@ from boostlocal.plugin import (
 )
 
 _PLANES = (GREY, BlockMeans(Channel.BLUE_CHROMA), BlockMeans(Channel.RED_CHROMA))
-_PART_SIZE = 128
-_PARTS = mobilenet.OUTPUT_COUNT // _PART_SIZE
+_CELLS = mobilenet.CELLS**2
+_HALVES = np.eye(2).repeat(mobilenet.CELLS // 2, axis=1)
+# After the cells come the means of the quarters and of the whole, which a shift changes less.
+_POOLING = (np.vstack([4 * np.kron(_HALVES, _HALVES), np.ones(_CELLS)]) / _CELLS).astype("f4")
+_PARTS = _CELLS + len(_POOLING)
 _WINDOWS_AT_ONCE = 256
 _LARGEST_WEIGHT = 1e4
 
@@ -38,12 +41,13 @@ _LARGEST_WEIGHT = 1e4
 class Pretrained(FeatureType):
     """The outputs of MobileNetV4's layers, as it was trained on ImageNet.
 
-    A feature is a part of those outputs, which is short enough for least squares. Its row holds
-    the part's number, and whether colour is read. One pass of the network serves all parts.
+    The outputs lie on a grid, and a feature is a cell or the mean of some. Its row holds the
+    part's number, and whether colour is read. One pass of the network serves all parts.
     """
 
     name = "pretrained"
-    response = Response("vector", _PART_SIZE)
+    response = Response("vector", mobilenet.DEPTH)
+    grid = (mobilenet.CELLS, mobilenet.CELLS)
     smallest_window = (8, 8)
     unit_cost = 25_000.0
     candidates = _PARTS
@@ -74,8 +78,8 @@ class Pretrained(FeatureType):
         return type(self)(shared)
 
     def propose(self, context: Context, count: int) -> Array:
-        """Features that must cover the window together get every part, whatever the count."""
-        parts = np.arange(_PARTS) if context.coverage else context.rng.permutation(_PARTS)[:count]
+        """Features that must cover the window together get every cell, whatever the count."""
+        parts = np.arange(_CELLS) if context.coverage else context.rng.permutation(_PARTS)[:count]
         return np.column_stack([parts, np.full(len(parts), context.colour)]).astype(np.int32)
 
     def planes(self, parameters: Array) -> Sequence[Plane]:
@@ -89,20 +93,23 @@ class Pretrained(FeatureType):
             raise ValueError(f"a feature is a part below {_PARTS}, and 0 or 1 for colour")
 
     def respond(self, parameters: Array, windows: Windows) -> Array:
-        responses = np.empty((len(parameters), len(windows), _PART_SIZE), np.float32)
-        for colour in set(parameters[:, 1].tolist()):
-            rows = parameters[:, 1] == colour
-            responses[rows] = self._parts(parameters[rows, 0], windows, bool(colour))
-        return responses
+        colours = parameters[:, 1]
+        if colours.all() or not colours.any():
+            return self._parts(parameters[:, 0], windows, bool(colours[0]))
+        grey, coloured = (self._parts(parameters[:, 0], windows, one) for one in (False, True))
+        return np.where(colours[:, None, None], coloured, grey)
 
     def draw(self, parameters: Array, canvas: Canvas, zoom: float) -> None:
         canvas.rectangle((0, 0, *(side - 1 for side in canvas.im.size)), outline="orange", width=2)
 
     def _parts(self, parts: Array, windows: Windows, colour: bool) -> Array:
-        """Boosting asks about the same crops in every round, so their outputs are kept."""
+        """Boosting asks about the same crops in every round, so their outputs are kept.
+
+        A look asks once, for all cells.
+        """
         count, _, _, width = windows.images.pixels.shape
         margin = (width - windows.size[0]) // 2
-        if (windows.x != margin).any() or (windows.y != margin).any():
+        if len(parts) >= _CELLS or (windows.x != margin).any() or (windows.y != margin).any():
             return self._describe(windows, colour)[parts]
         own, key = self._kept.setdefault(windows.images, {}), (windows.size, colour)
         kept = own.get(key) or own.setdefault(key, _Kept(count))
@@ -115,21 +122,22 @@ class Pretrained(FeatureType):
     def _describe(self, windows: Windows, colour: bool) -> Array:
         """Every part's response: (parts, windows, size)."""
         assert self._network is not None
-        outputs = np.empty((len(windows), mobilenet.OUTPUT_COUNT), np.float32)
+        outputs = np.empty((len(windows), _PARTS, mobilenet.DEPTH), np.float32)
         for start in range(0, len(windows), _WINDOWS_AT_ONCE):
             rows = np.arange(start, min(start + _WINDOWS_AT_ONCE, len(windows)))
             crops = np.full((len(rows), 3, *windows.size[::-1]), NEUTRAL_CHROMA, np.uint8)
             for channel, plane in enumerate(_PLANES if colour else _PLANES[:1]):
                 crops[:, channel] = windows.take(rows).patches(plane)
-            outputs[rows] = self._network.describe(crops)
-        return outputs.reshape(len(windows), _PARTS, _PART_SIZE).swapaxes(0, 1)
+            cells = self._network.describe(crops).reshape(len(rows), _CELLS, -1)
+            outputs[rows, :_CELLS], outputs[rows, _CELLS:] = cells, _POOLING @ cells
+        return outputs.swapaxes(0, 1)
 
 
 class _Kept:
     """The network's outputs for a stack of crops, for as long as that stack exists."""
 
     def __init__(self, count: int) -> None:
-        self.outputs = np.empty((_PARTS, count, _PART_SIZE), np.float32)
+        self.outputs = np.empty((_PARTS, count, mobilenet.DEPTH), np.float32)
         self.known = np.zeros(count, bool)
         self.lock = threading.Lock()
 

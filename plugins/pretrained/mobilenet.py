@@ -1,4 +1,4 @@
-"""The first four stages of MobileNetV4-Conv-Small (Qin and others, 2024), as a table of layers."""
+"""The first three stages of MobileNetV4-Conv-Small (Qin and others, 2024), as a table of layers."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -69,22 +69,13 @@ STAGES = (
         *(_bottleneck(f"2.{place}", (96, 192, 96), 0, 3) for place in range(1, 5)),
         _bottleneck("2.5", (96, 384, 96), 3, 0),
     ),
-    (
-        _bottleneck("3.0", (96, 576, 128), 3, 3, stride=2),
-        _bottleneck("3.1", (128, 512, 128), 5, 5),
-        _bottleneck("3.2", (128, 512, 128), 0, 5),
-        _bottleneck("3.3", (128, 384, 128), 0, 5),
-        _bottleneck("3.4", (128, 512, 128), 0, 3),
-        _bottleneck("3.5", (128, 512, 128), 0, 3),
-    ),
 )
 LAYERS = tuple(layer for stage in STAGES for block in stage for layer in block.layers)
 WEIGHT_COUNT = sum(math.prod(layer.shape) + layer.shape[0] for layer in LAYERS)
 
-SIDE = 64  # Of the image that the network sees.
-# The stages whose outputs describe it, each with the number of cells that a side is pooled into.
-GRIDS = {1: 4, 2: 4, 3: 2}
-OUTPUT_COUNT = sum(STAGES[n][-1].layers[-1].shape[0] * grid**2 for n, grid in GRIDS.items())
+SIDE = 96  # Of the image that the network sees.
+CELLS = SIDE >> (len(STAGES) + 1)  # Along a side of its output.
+DEPTH = LAYERS[-1].shape[0]
 
 
 def flattened(tensors: Mapping[str, Array]) -> Array:

@@ -1,5 +1,7 @@
 """Runs the network in ONNX Runtime. The graph is built here, so a model file holds only numbers."""
 
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,7 @@ from boostlocal_plugins.pretrained.extra import library
 from boostlocal.plugin import Array, Bytes
 
 _OPSET, _IR_VERSION = 18, 8
-_CROPS_AT_ONCE = 8  # The layers of a few crops stay in the CPU's cache.
+_CROPS_AT_ONCE = 4  # The layers of a few crops stay in the CPU's cache.
 _RGB_FROM_YCBCR = np.array([(1, 0, 1.402), (1, -0.344136, -0.714136), (1, 1.772, 0)])
 _IMAGENET_MEANS = 255 * np.array([0.485, 0.456, 0.406])
 _IMAGENET_SPREADS = 255 * np.array([0.229, 0.224, 0.225])
@@ -28,7 +30,9 @@ class Network:
         )
 
     def describe(self, crops: Bytes) -> Array:
-        """Float32 (crops, OUTPUT_COUNT), from crops (crops, 3, height, width) in YCbCr."""
+        """Float32 (crops, CELLS, CELLS, DEPTH), from crops (crops, 3, height, width) in YCbCr."""
+        if max(crops.shape[2:]) > mobilenet.SIDE:
+            crops = _shrunk(crops)
         parts = [
             self._session.run(None, {"crops": crops[start : start + _CROPS_AT_ONCE]})[0]
             for start in range(0, len(crops), _CROPS_AT_ONCE)
@@ -66,30 +70,42 @@ class _Graph:
 
 
 def _model_of(weights: Array) -> bytes:
-    graph, arrays = _Graph(), mobilenet.kernels_and_biases(weights)
-    values, outputs = _normalised(graph), []
-    for number, stage in enumerate(mobilenet.STAGES):
-        for block in stage:
-            before = values
-            for layer in block.layers:
-                shape = {"strides": [layer.stride] * 2, "pads": [layer.shape[-1] // 2] * 4}
-                values = graph.add("Conv", values, *next(arrays), group=layer.groups, **shape)
-                if layer.rectified:
-                    values = graph.add("Relu", values)
-            if block.residual:
-                values = graph.add("Add", values, before)
-        if number in mobilenet.GRIDS:
-            cell = [(mobilenet.SIDE >> (number + 2)) // mobilenet.GRIDS[number]] * 2
-            pooled = graph.add("AveragePool", values, kernel_shape=cell, strides=cell)
-            outputs.append(graph.add("Flatten", pooled))
-    return graph.serialised(graph.add("Concat", *outputs, axis=1))
+    graph, arrays = _Graph(), _for_ycbcr(weights)
+    values = _centred(graph)
+    for block in chain.from_iterable(mobilenet.STAGES):
+        before = values
+        for layer in block.layers:
+            shape = {"strides": [layer.stride] * 2, "pads": [layer.shape[-1] // 2] * 4}
+            values = graph.add("Conv", values, *next(arrays), group=layer.groups, **shape)
+            if layer.rectified:
+                values = graph.add("Relu", values)
+        if block.residual:
+            values = graph.add("Add", values, before)
+    return graph.serialised(graph.add("Transpose", values, perm=[0, 2, 3, 1]))
 
 
-def _normalised(graph: _Graph) -> str:
-    """The crops at the network's size, in RGB that is scaled as it was for ImageNet."""
+def _centred(graph: _Graph) -> str:
+    """The crops at the network's size, less ImageNet's mean colour."""
     values = graph.add("Cast", "crops", to=library("onnx").TensorProto.FLOAT)
+    mean = np.linalg.solve(_RGB_FROM_YCBCR, _IMAGENET_MEANS)
+    mean[1:] += NEUTRAL_CHROMA
+    values = graph.add("Sub", values, mean.astype("f4")[:, None, None])
     size = np.full(2, mobilenet.SIDE, np.int64)
-    values = graph.add("Resize", values, "", "", size, axes=[2, 3], mode="linear", antialias=1)
+    return graph.add("Resize", values, "", "", size, axes=[2, 3], mode="linear")
+
+
+def _for_ycbcr(weights: Array) -> Iterator[tuple[Array, Array]]:
+    """The layers, with the first changed to read YCbCr in place of RGB of unit spread."""
+    (kernel, biases), *others = mobilenet.kernels_and_biases(weights)
     matrix = _RGB_FROM_YCBCR / _IMAGENET_SPREADS[:, None]
-    biases = -NEUTRAL_CHROMA * matrix[:, 1:].sum(axis=1) - _IMAGENET_MEANS / _IMAGENET_SPREADS
-    return graph.add("Conv", values, matrix[..., None, None].astype("f4"), biases.astype("f4"))
+    yield np.einsum("oiyx,ic->ocyx", kernel, matrix).astype("f4"), biases
+    yield from others
+
+
+def _shrunk(crops: Bytes) -> Bytes:
+    """Pillow smooths what it shrinks. ONNX Runtime would then be twice as slow to enlarge."""
+    from PIL import Image
+
+    size, planes = (mobilenet.SIDE, mobilenet.SIDE), crops.reshape(-1, *crops.shape[2:])
+    shrunk = [Image.fromarray(plane).resize(size, Image.Resampling.BILINEAR) for plane in planes]
+    return np.array(shrunk).reshape(len(crops), 3, *size)

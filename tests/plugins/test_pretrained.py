@@ -20,13 +20,14 @@ import boostlocal
 from boostlocal.core import pixels
 from boostlocal.io import container, model_file
 from boostlocal.plugin import Context, FeatureType, Images, Windows, find
+from boostlocal.training.second_stage import looks
 from boostlocal.training.second_stage.schedule import SCHEDULES, schedule_for
 
-STRIDED = ("conv_stem", "blocks.0.0.conv", "blocks.1.0.conv", "2.0.dw_mid.conv", "3.0.dw_mid.conv")
+STRIDED = ("conv_stem", "blocks.0.0.conv", "blocks.1.0.conv", "2.0.dw_mid.conv")
 
 
 def reference_outputs(tensors, rgb):
-    """The network on one 64 x 64 image, read from the published tensors alone."""
+    """The network on one 96 x 96 image, read from the published tensors alone."""
 
     def layer(x, name, norm, rectify=True):
         kernel = tensors[f"{name}.weight"].astype(float)
@@ -41,24 +42,17 @@ def reference_outputs(tensors, rgb):
         x = x * tensors[f"{norm}.weight"] + tensors[f"{norm}.bias"]
         return np.maximum(x, 0) if rectify else x
 
-    def pooled(x, cells):
-        side = len(x) // cells
-        return x.reshape(cells, side, cells, side, -1).mean(axis=(1, 3)).transpose(2, 0, 1).ravel()
-
     x = layer((rgb / 255 - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225), "conv_stem", "bn1")
     for block in ("0.0", "0.1", "1.0", "1.1"):
         x = layer(x, f"blocks.{block}.conv", f"blocks.{block}.bn1")
-    outputs = [pooled(x, 4)]
-    for stage in (2, 3):
-        for block in range(6):
-            before = x
-            for part in ("dw_start", "pw_exp", "dw_mid", "pw_proj"):
-                name = f"blocks.{stage}.{block}.{part}"
-                if f"{name}.conv.weight" in tensors:
-                    x = layer(x, f"{name}.conv", f"{name}.bn", part in ("pw_exp", "dw_mid"))
-            x = x + before if block else x
-        outputs.append(pooled(x, len(x)))
-    return np.concatenate(outputs)
+    for block in range(6):
+        before = x
+        for part in ("dw_start", "pw_exp", "dw_mid", "pw_proj"):
+            name = f"blocks.2.{block}.{part}"
+            if f"{name}.conv.weight" in tensors:
+                x = layer(x, f"{name}.conv", f"{name}.bn", part in ("pw_exp", "dw_mid"))
+        x = x + before if block else x
+    return x.ravel()
 
 
 def outputs_of(kind, channels):
@@ -97,23 +91,32 @@ def train_on_nothing():
 
 @pytest.mark.parametrize("mode", ["RGB", "L"])
 def test_the_outputs_match_a_numpy_statement_of_the_network(pretrained, published, portrait, mode):
-    image = np.array(Image.fromarray(portrait).convert(mode).resize((64, 64)))
+    image = np.array(Image.fromarray(portrait).convert(mode).resize((96, 96)))
     channels = pixels.to_channels(image, mode == "RGB")
     # The colours as the product holds them, so that their rounding to bytes is no difference.
     grey, blue, red = pixels.to_channels(image, True).astype(float) - [[[0]], [[128]], [[128]]]
     rgb = np.dstack([1.402 * red, -0.344136 * blue - 0.714136 * red, 1.772 * blue])
     rgb += grey[..., None]
-    assert np.abs(rgb - image.reshape(64, 64, -1)).max() < 3
+    assert np.abs(rgb - image.reshape(96, 96, -1)).max() < 3
     expected = reference_outputs(safetensors.numpy.load_file(published), rgb)
     np.testing.assert_allclose(outputs_of(pretrained, channels), expected, atol=2e-3)
 
 
-@pytest.mark.parametrize("size", [(40, 56), (200, 150)])
+@pytest.mark.parametrize("size", [(40, 56), (200, 150), (40, 300)])
 def test_a_window_of_any_size_is_stretched_as_pillow_does_it(pretrained, portrait, size):
     image = Image.fromarray(portrait).convert("L").resize(size)
-    stretched = image.resize((64, 64), Image.Resampling.BILINEAR)
+    stretched = image.resize((96, 96), Image.Resampling.BILINEAR)
     found, expected = (outputs_of(pretrained, np.array(one)[None]) for one in (image, stretched))
     assert np.corrcoef(found, expected)[0, 1] > 0.995
+
+
+def test_the_last_parts_are_the_means_of_the_quarters_and_of_the_whole(pretrained, portrait):
+    channels = pixels.to_channels(portrait[:64, :64], True)
+    cells = outputs_of(pretrained, channels).reshape(2, 3, 2, 3, -1)
+    rows = np.int32([(part, 1) for part in range(36, 41)])
+    expected = [*cells.mean(axis=(1, 3)).reshape(4, -1), cells.mean(axis=(0, 1, 2, 3))]
+    found = Windows.of_crops(channels[None]).responses(pretrained, rows)[:, 0]
+    np.testing.assert_allclose(found, expected, atol=1e-4)
 
 
 def test_windows_in_a_scene_get_the_outputs_of_their_crops(pretrained, portrait):
@@ -131,21 +134,27 @@ def test_the_preset_finds_and_labels_new_objects(detector, photos):
 
 
 def test_only_the_last_look_runs_the_network(detector):
-    looks = detector.model.second_stage.looks
-    used = [any(f.type.name == "pretrained" for f in look.features) for look in looks]
-    assert used == [False, False, False, True]
+    stage = detector.model.second_stage
+    used = [any(f.type.name == "pretrained" for f in look.features) for look in stage.looks]
+    assert used == [False, False, True]
+
+
+def test_the_last_look_convolves_the_cells_of_the_network(detector):
+    look = detector.model.second_stage.looks[-1]
+    assert looks._groups_of(look)[-1] == (6, 6, 96)
+    assert len(np.unique(look.ranges[-36:], axis=0)) == 1
 
 
 def test_the_order_of_the_look_features_keeps_no_cheap_type_from_the_early_looks():
     costly, cheap = (find(FeatureType, name) for name in ("pretrained", "channels"))
     used = [plan.among([costly, cheap]) for plan in schedule_for(3, [costly, cheap])]
     assert used == [[cheap], [cheap], [costly, cheap]]
-    assert schedule_for(3, [cheap]) == SCHEDULES[3]
+    assert schedule_for(3, [cheap]) == list(SCHEDULES[3])
 
 
 def test_a_saved_model_holds_the_layers_once_and_needs_no_weights(detector, photos, no_weights):
     detector.save(path := no_weights / "glyphs.blm")
-    assert path.stat().st_size < 2 * 4.5e6  # The layers alone take 4.5 MB.
+    assert path.stat().st_size < 2 * 1.4e6  # The layers alone take 1.4 MB.
     image = photos.photos[0].image
     for copy in (boostlocal.load(path), pickle.loads(pickle.dumps(detector))):
         assert_same(copy.detect(image), detector.detect(image))
@@ -179,7 +188,7 @@ def test_the_estimators_learn_from_one_pass_over_each_crop(pretrained, tmp_path,
     gauge = boostlocal.BoostedRegressor("pretrained", steps=6).fit(crops[:80], radii[:80])
     assert gauge.score(crops[80:], radii[80:]) > 0.9
     gauge.save(path := tmp_path / "gauge.blm")
-    assert path.stat().st_size < 5e6
+    assert path.stat().st_size < 1.6e6
     assert np.array_equal(type(gauge).load(path).predict(crops[80:]), gauge.predict(crops[80:]))
 
 
@@ -202,8 +211,8 @@ def test_a_model_cannot_ask_for_many_networks(detector, pretrained):
     stage = detector.model.second_stage
     first, last = stage.looks[-1].features[:-1], stage.looks[-1].features[-1]
     other = replace(last, type=pretrained.restored(pretrained.shared.copy()))
-    looks = (*stage.looks[:-1], replace(stage.looks[-1], features=(*first, other)))
-    model = replace(detector.model, second_stage=replace(stage, looks=looks))
+    changed = (*stage.looks[:-1], replace(stage.looks[-1], features=(*first, other)))
+    model = replace(detector.model, second_stage=replace(stage, looks=changed))
     with pytest.raises(container.ModelFileError, match="more than one shared array"):
         model_file.decode(model_file.encode(model))
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import chain, groupby
 
 import numpy as np
 
@@ -57,9 +57,8 @@ class LookTrainer:
         windows = Windows.of_crops(crops, halo)
         positives = windows.take(np.flatnonzero(targets.ious >= min(0.5, targets.ious.max())))
         context = Context(window, (0, 0, *window), rng, self.sampler.images.colour, positives)
-        features = [feature for kind in kinds for feature in _features_of(kind, context)]
-        responses = map(as_numbers, windows.respond_all(features))
-        ranges = np.array([(values.min(), values.max()) for values in responses], np.float32)
+        by_type = [_features_of(kind, context) for kind in kinds]
+        ranges = np.vstack([_ranges_of(features, windows) for features in by_type])
         ranges[:, 1] += 1e-6 + 1e-6 * np.abs(ranges[:, 1])  # A constant still needs a range.
         log_sizes = np.log(areas(self.sampler.objects.xyxy)) / 2
         smallest = float(log_sizes.min()) - _SIZES_BEYOND_THE_OBJECTS
@@ -67,7 +66,7 @@ class LookTrainer:
         return Look(
             window,
             plan.context,
-            tuple(features),
+            tuple(chain.from_iterable(by_type)),
             ranges,
             (smallest, largest) if self.use_size else _BELOW_EVERY_SIZE,
             output_count,
@@ -120,15 +119,29 @@ def _features_of(kind: FeatureType, context: Context) -> list[Feature]:
     return [Feature(kind, row) for row in np.unique(rows, axis=0)]
 
 
+def _ranges_of(features: Sequence[Feature], windows: Windows) -> Array:
+    """The least and greatest response of each feature of a type. Cells of a grid share theirs."""
+    responses = map(as_numbers, windows.respond_all(features))
+    ranges = np.array([(values.min(), values.max()) for values in responses], np.float32)
+    if _grid_of(features):
+        ranges[:] = ranges.min(), ranges.max()
+    return ranges
+
+
+def _grid_of(features: Sequence[Feature]) -> tuple[int, int] | None:
+    """The grid that the inputs from these features of one type lie on, if any."""
+    grid = features[0].type.grid
+    if grid and len(features) == math.prod(grid):
+        return grid
+    return features[0].response.grid if len(features) == 1 else None
+
+
 def _groups_of(look: Look) -> tuple[tuple[int, ...], ...]:
     """As `Objective.groups`."""
-    groups: list[tuple[int, ...]] = []
-    for _, (first, *others) in groupby(look.features, lambda feature: feature.type):
-        width, grid = input_width(first.response), first.response.grid
-        if grid and not others:
-            groups.append((*grid, width // math.prod(grid)))
-        else:
-            groups.append((width * (1 + len(others)),))
+    groups = []
+    for _, (*features,) in groupby(look.features, lambda feature: feature.type):
+        grid = _grid_of(features) or ()
+        groups.append((*grid, len(features) * input_width(features[0].response) // math.prod(grid)))
     return tuple(groups)
 
 
