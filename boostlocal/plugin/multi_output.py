@@ -34,6 +34,8 @@ class Objective:
         grid, and otherwise (count,). The inputs after them describe the box.
     effort
         How many times its usual work the learner should spend.
+    screens
+        Whether it is the first of several looks. That sees every proposal, so it should be quick.
     """
 
     inputs: Bytes
@@ -43,6 +45,7 @@ class Objective:
     threads: int = 1
     groups: tuple[tuple[int, ...], ...] = ()
     effort: float = 1.0
+    screens: bool = False
 
 
 class MultiOutputLearner(Learner):

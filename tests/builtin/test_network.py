@@ -178,7 +178,7 @@ def test_back_propagation_gives_the_numerical_gradients(shape, shared_count, lea
     rng, size = np.random.default_rng(1), math.prod(shape)
     objective, _ = regression((shape,), shared_count)
     own, shared = slice(0, size), slice(size, size + shared_count)
-    member = Member(learner.architecture, objective, own, shape, shared, 2)
+    member = Member(learner.architecture(objective), objective, own, shape, shared, 2)
     layers, batch = member.layers, _Batch(member, 5)
     for layer in layers:
         layer.biases[:] = rng.normal(0, 0.2, len(layer.biases))

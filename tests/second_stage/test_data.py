@@ -71,11 +71,12 @@ def test_a_grey_copy_of_a_turned_background_stays_turned():
     assert (grey[1:] == 128).all()
 
 
-def test_few_proposals_make_only_the_first_of_several_looks_stricter():
-    usual, more, fewer, fewest = (schedule_for(3, [], share) for share in (1, 5, 0.2, 0.001))
+def test_few_proposals_make_the_looks_before_the_last_stricter():
+    usual, more, fewer, fewest = (schedule_for(3, [], share) for share in (1, 5, 0.4, 0.001))
     assert usual == more
     assert usual[0].threshold < fewer[0].threshold < fewest[0].threshold < 0
-    assert usual[1:] == fewer[1:]
+    assert usual[1].threshold < fewer[1].threshold < 0
+    assert usual[2] == fewer[2]
     assert schedule_for(1, [], 0.2) == schedule_for(1, [])
 
 

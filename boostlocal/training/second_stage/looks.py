@@ -86,11 +86,11 @@ class LookTrainer:
     ) -> Look:
         """The look with more weak learners, fitted to these samples."""
         look = replace(look, scales=tuple(_SHRINKAGE * scale for scale in look.scales))
-        threads, groups = self.sampler.threads, _groups_of(look)
+        options = self.sampler.threads, _groups_of(look), self.effort, plan.screens
 
         def weigh(_: int, scores: Floats) -> Objective:
             gradient = Loss(targets, plan.ious, scores).gradient
-            return Objective(inputs, look.output_count, gradient, rng, threads, groups, self.effort)
+            return Objective(inputs, look.output_count, gradient, rng, *options)
 
         def fit(step: int, objective: Objective) -> tuple[Weak, Array]:
             state = self.learner.minimise(objective)

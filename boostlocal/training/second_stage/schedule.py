@@ -53,6 +53,11 @@ class LookPlan(NamedTuple):
         return (allowed or kinds)[: self.feature_types]
 
     @property
+    def screens(self) -> bool:
+        """Whether it is the cheap first one of several."""
+        return self.feature_types is not None
+
+    @property
     def slowness(self) -> float:
         """Roughly how many times as long a sample takes for its costly feature types."""
         return 3.0 if self.costly else 1.0
@@ -70,7 +75,7 @@ SCHEDULES = {
     4: (_COARSE, _MIDDLE, _FINE, _FINE._replace(side=64, jitter=0.04)),
 }
 CASCADE_WEIGHT = 0.45
-_STRICTEST_FIRST_LOOK = -1.5
+_MOST_RISE = 1.2  # Of the first look's threshold, in log-odds.
 
 _COSTLY_LOOK = LookPlan(64, 1.25, None, 6, (0.2, 0.35), 0.09, (0.35, 0.75), -1.0, 0.9, costly=True)
 
@@ -84,7 +89,8 @@ def schedule_for(
         # The last look is then larger, counts most, and sees fewer boxes.
         earlier, last = [plan._replace(weight=0.6 * plan.weight) for plan in earlier], _COSTLY_LOOK
         earlier[1:] = [plan._replace(threshold=max(plan.threshold, -1.2)) for plan in earlier[1:]]
-    if earlier and proposals < 1:  # Few proposals are for speed, so the first look passes few too.
-        least = min(earlier[0].threshold - math.log(proposals) / 2, _STRICTEST_FIRST_LOOK)
-        earlier[0] = earlier[0]._replace(threshold=least)
+    # Few proposals are asked for to gain speed, so the looks then pass fewer boxes on too.
+    rise = min(max(-0.8 * math.log(proposals), 0), _MOST_RISE)
+    for number, plan in enumerate(earlier):
+        earlier[number] = plan._replace(threshold=plan.threshold + rise / (1 + number))
     return [*earlier, last]

@@ -37,7 +37,9 @@ class Network(MultiOutputLearner):
     """
 
     name = "network"
-    architecture = Architecture((3, 2), (32, 64, 64), dropout=0.15, weight_decay=1.0)
+
+    def architecture(self, objective: Objective) -> Architecture:
+        return Architecture((3, 2), (32, 64, 64), dropout=0.15, weight_decay=1.0)
 
     def minimise(self, objective: Objective) -> State:
         input_count = objective.inputs.shape[1]
@@ -45,7 +47,7 @@ class Network(MultiOutputLearner):
         shared = slice(groups[-1][0].stop, input_count)
         seeds = objective.rng.integers(1 << 62, size=len(groups)).tolist()
         members = [
-            Member(self.architecture, objective, *group, shared, seed)
+            Member(self.architecture(objective), objective, *group, shared, seed)
             for group, seed in zip(groups, seeds, strict=True)
         ]
         map_threads(Member.train, members, objective.threads)
@@ -119,7 +121,10 @@ class WideNetwork(Network):
     """As `network`, but larger and held back less. For second stages with thousands of objects."""
 
     name = "wide-network"
-    architecture = Architecture((2, 3), (48, 96, 128), dropout=0.03, weight_decay=0.4)
+
+    def architecture(self, objective: Objective) -> Architecture:
+        units = (32, 64, 96) if objective.screens else (48, 96, 128)
+        return Architecture((2, 3), units, dropout=0.03, weight_decay=0.4)
 
 
 def _first_target(input_count: int) -> int:
