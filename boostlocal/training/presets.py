@@ -42,6 +42,13 @@ PRESETS = {
         },
     ),
     "pretrained": Preset(
-        _PROPOSING | {"looks": 3, "look_features": ("channels", "filters", "pretrained")}, None
+        _PROPOSING
+        | {
+            "looks": 3,
+            "proposals": 1.6,
+            "recall_loss": 0.02,
+            "look_features": ("channels", "filters", "pretrained"),
+        },
+        None,
     ),
 }
