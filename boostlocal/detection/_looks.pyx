@@ -72,14 +72,23 @@ def cut(
 
 
 def quantise(
-    const float[:, ::1] values, float low, float factor, uint8_t[:, ::1] out, Py_ssize_t first
+    const float[:, :, ::1] values,
+    const float[:, ::1] scalings,
+    const int64_t[::1] firsts,
+    uint8_t[:, ::1] out,
 ):
-    """Write (values - low) * factor, clipped to a byte, into out's columns from first on."""
+    """Write each feature's (values - low) * factor, clipped to a byte, into its columns of out.
+
+    A feature has a row of scalings, with its low and its factor, and its first column in firsts.
+    """
     cdef const bl_kernels *kernels = active()
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, k
+    cdef float low, factor
     with nogil:
-        for i in range(values.shape[0]):
-            kernels.quantise(&values[i, 0], low, factor, &out[i, first], values.shape[1])
+        for k in range(values.shape[0]):
+            low, factor = scalings[k, 0], scalings[k, 1]
+            for i in range(values.shape[1]):
+                kernels.quantise(&values[k, i, 0], low, factor, &out[i, firsts[k]], values.shape[2])
 
 
 def bin_shapes(

@@ -1,7 +1,6 @@
 """One look of a second stage: cut out each box, describe it, and predict from the description."""
 
 from collections.abc import Sequence
-from itertools import accumulate
 
 import numpy as np
 
@@ -25,9 +24,14 @@ class LookRunner:
 
     def __init__(self, look: Look) -> None:
         self.look = look
-        self._stacks = Stack.all_of(look.features)
-        self._starts = [0, *accumulate(input_width(one.response) for one in look.features)]
-        self._ranges = look.ranges.tolist()
+        starts = np.cumsum([0, *(input_width(one.response) for one in look.features)])
+        low, high = look.ranges.astype(float).T
+        scalings = np.column_stack([low, 256 / (high - low)]).astype(np.float32)
+        self._stacks = [
+            (stack, scalings[stack.rows], starts[stack.rows])
+            for stack in Stack.all_of(look.features)
+        ]
+        self._response_count = int(starts[-1])
         self._box_in_crop = look.window[0] / look.context, look.window[1] / look.context
         self._predictors = []
         for weak in look.weaks:
@@ -65,14 +69,11 @@ class LookRunner:
 
     def describe(self, crops: Bytes, box_sides: Floats) -> Bytes:
         """The learner's inputs: each feature's response, then the box's size and aspect ratio."""
-        look, end = self.look, self._starts[-1]
+        look, end = self.look, self._response_count
         windows = Windows.of_crops(crops, look.halo)
         inputs = np.empty((len(crops), look.input_count), np.uint8)
-        for stack in self._stacks:
-            for row, responses in zip(stack.rows.tolist(), stack.respond(windows), strict=True):
-                low, high = self._ranges[row]
-                values = as_numbers(responses)
-                _looks.quantise(values, low, 256 / (high - low), inputs, self._starts[row])
+        for stack, scalings, firsts in self._stacks:
+            _looks.quantise(as_numbers(stack.respond(windows)), scalings, firsts, inputs)
         sizes, aspects = inputs[:, end : end + SIZE_INPUTS], inputs[:, end + SIZE_INPUTS :]
         _looks.bin_shapes(box_sides, *look.log_sizes, _WIDEST_LOG_ASPECT, sizes, aspects)
         return inputs
@@ -90,9 +91,9 @@ class LookRunner:
 
 
 def as_numbers(responses: Array) -> Array:
-    """One feature's responses as float32 (windows, inputs). A code gives its eight bits."""
-    columns = responses.reshape(len(responses), -1)
-    return np.unpackbits(columns, axis=1).astype("f4") if columns.dtype == np.uint8 else columns
+    """A stack's responses as float32 (features, windows, inputs). A code gives its eight bits."""
+    columns = responses if responses.ndim == 3 else responses[..., None]
+    return np.unpackbits(columns, axis=2).astype("f4") if columns.dtype == np.uint8 else columns
 
 
 def last_octave(channels: Bytes) -> int:

@@ -18,10 +18,12 @@ _SOFT_START, _MOST_DOUBT = 0.55, 0.9
 def merged(found: Candidates) -> Candidates:
     """One candidate for each cluster of like boxes, with the best evidence of its members."""
     leaders = non_maximum_suppression(found.xyxy, _SAME_BOX_IOU)
+    kept = (leaders == np.arange(len(leaders))).nonzero()[0]
+    if len(kept) == len(leaders):
+        return found
     xyxy = voted(found.xyxy, found.evidence[:, -1], leaders)
     evidence = found.evidence.copy()
     np.maximum.at(evidence, leaders, found.evidence)
-    kept = (leaders == np.arange(len(leaders))).nonzero()[0]
     return Candidates(xyxy, evidence, found.views, found.label_logits).take(kept)
 
 
@@ -34,6 +36,8 @@ def softly_suppressed(xyxy: Floats, chances: Floats, stage: SecondStage) -> Floa
         return chances
     least = _SOFT_START * min(stage.overlap, stage.containment)
     one, other, share = overlapping_pairs(xyxy, xyxy, least, of_first=True)
+    if len(one) <= len(xyxy):  # Each box overlaps only itself.
+        return chances
     size = areas(xyxy)
     iou = share / (1 + size[other] / size[one] - share)
     nearness = np.maximum(iou / stage.overlap, share / stage.containment) * (one != other)

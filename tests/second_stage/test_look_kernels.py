@@ -13,12 +13,13 @@ from boostlocal.training.second_stage import _loss
 
 @pytest.mark.parametrize("size", [1, 8, 37, 300])
 def test_quantising_clips_to_a_byte_and_writes_only_its_own_columns(size, instruction_set):
-    values = np.random.default_rng(size).normal(0, 2, (6, size)).astype(np.float32)
-    values[:5, 0] = np.nan, np.inf, -np.inf, 1e30, -1.5
-    inputs = np.full((6, size + 5), 77, np.uint8)
-    _looks.quantise(values, -1.5, 60.3, inputs, 3)
-    scaled = np.nan_to_num((values + np.float32(1.5)) * np.float32(60.3))
-    expected = np.pad(scaled.clip(0, 255).astype(np.uint8), ((0, 0), (3, 2)), constant_values=77)
+    values = np.random.default_rng(size).normal(0, 2, (2, 6, size)).astype(np.float32)
+    values[:, :5, 0] = np.nan, np.inf, -np.inf, 1e30, -1.5
+    inputs, expected = np.full((2, 6, 2 * size + 6), 77, np.uint8)
+    scalings, firsts = np.float32([(-1.5, 60.3), (0.2, 11)]), np.int64([size + 4, 3])
+    _looks.quantise(values, scalings, firsts, inputs)
+    for own, (low, factor), first in zip(values, scalings, firsts, strict=True):
+        expected[:, first : first + size] = np.nan_to_num((own - low) * factor).clip(0, 255)
     np.testing.assert_array_equal(inputs, expected)
 
 

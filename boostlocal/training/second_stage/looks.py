@@ -121,8 +121,8 @@ def _features_of(kind: FeatureType, context: Context) -> list[Feature]:
 
 def _ranges_of(features: Sequence[Feature], windows: Windows) -> Array:
     """The least and greatest response of each feature of a type. Cells of a grid share theirs."""
-    responses = map(as_numbers, windows.respond_all(features))
-    ranges = np.array([(values.min(), values.max()) for values in responses], np.float32)
+    values = as_numbers(np.array(windows.respond_all(features)))
+    ranges = np.column_stack([values.min(axis=(1, 2)), values.max(axis=(1, 2))])
     if _grid_of(features):
         ranges[:] = ranges.min(), ranges.max()
     return ranges
