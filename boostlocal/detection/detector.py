@@ -110,13 +110,12 @@ class Detector:
             ]
         )
         if self._second_stage and merge and len(scan.angles) > 1:
-            # More angles bring more false alarms but no more objects, so they share the odds.
-            found = replace(found, scores=found.scores / distinct_angles(scan.angles))
+            found = self._second_stage.across_angles(found, distinct_angles(scan.angles))
         order = (-found.scores).argsort(kind="stable")
         found = found[order[: np.count_nonzero(found.scores >= threshold)]]
         if merge and len(found):
-            if len(found) > 1:
-                found = self._suppressed(found, scan)
+            if len(found) > 1 and not self._second_stage:
+                found = _suppressed(found) if self._scanners(scan)[0].rules.suppresses else found
             height, width = channels.shape[1:]
             np.minimum(np.maximum(found.xyxy, 0), (width, height, width, height), out=found.xyxy)
         operating_point = self.threshold if merge else None
@@ -272,24 +271,14 @@ class Detector:
             found = replace(found, xyxy=xyxy)[inside]
         return found
 
-    def _suppressed(self, found: Detections, scan: Scan) -> Detections:
-        """Drop each detection that overlaps a better one of its label, or of its labels' group."""
-        stage = self._model.second_stage
-        if stage:
-            if len(scan.angles) == 1:  # The second stage has done it.
-                return found
-            group_of = dict(zip(stage.labels, stage.groups, strict=True))
-            groups = np.array([group_of[label] for label in found.labels.tolist()])
-            limits = stage.overlap, stage.containment
-        elif self._scanners(scan)[0].rules.suppresses:
-            groups, limits = found.labels, (_NMS_IOU, _NMS_CONTAINMENT)
-        else:
-            return found
-        kept = np.zeros(len(found), bool)
-        for group in set(groups.tolist()):
-            rows = np.flatnonzero(groups == group)
-            kept[rows[non_maximum_suppression(found.xyxy[rows], *limits)]] = True
-        return found[kept]
+
+def _suppressed(found: Detections) -> Detections:
+    """Drop each detection that overlaps a better one of its label."""
+    kept = np.zeros(len(found), bool)
+    for label in set(found.labels.tolist()):
+        rows = np.flatnonzero(found.labels == label)
+        kept[rows[non_maximum_suppression(found.xyxy[rows], _NMS_IOU, _NMS_CONTAINMENT)]] = True
+    return found[kept]
 
 
 def from_bytes(content: bytes) -> Detector:

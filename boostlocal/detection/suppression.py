@@ -27,10 +27,12 @@ def merged(found: Candidates) -> Candidates:
     return Candidates(xyxy, evidence, found.views, found.label_logits).take(kept)
 
 
-def softly_suppressed(xyxy: Floats, chances: Floats, stage: SecondStage) -> Floats:
+def softly_suppressed(
+    xyxy: Floats, chances: Floats, stage: SecondStage, angles: Floats | None = None
+) -> Floats:
     """Lower the chance of a box that a likelier one nearly suppresses, as a likely duplicate.
 
-    The boxes come likeliest first.
+    The boxes come likeliest first. With `angles`, only a box from another angle counts.
     """
     if len(xyxy) < 2:
         return chances
@@ -40,7 +42,8 @@ def softly_suppressed(xyxy: Floats, chances: Floats, stage: SecondStage) -> Floa
         return chances
     size = areas(xyxy)
     iou = share / (1 + size[other] / size[one] - share)
-    nearness = np.maximum(iou / stage.overlap, share / stage.containment) * (one != other)
+    counts = one != other if angles is None else angles[one] != angles[other]
+    nearness = np.maximum(iou / stage.overlap, share / stage.containment) * counts
     doubts = np.zeros(len(xyxy))
     ramp = np.minimum((nearness - _SOFT_START) / (1 - _SOFT_START), 1)
     np.maximum.at(doubts, np.maximum(one, other), ramp * chances[np.minimum(one, other)])

@@ -147,5 +147,7 @@ def test_distinct_angles_share_the_odds(glyph_detector, angles, share):
     alone, among = everything(glyph_detector), everything(glyph_detector, angles=angles)
     upright = among[among.angles == 0]
     same = iou(upright.xyxy, alone.xyxy).argmax(axis=1)
-    assert len(upright)
-    np.testing.assert_allclose(upright.scores, share * alone.scores[same])
+    shares, sure = upright.scores / alone.scores[same], upright.scores >= 1
+    assert sure.any()
+    np.testing.assert_allclose(shares[sure], share)
+    assert (shares < share + 1e-9).all()  # A box from another angle may cast doubt on the others.
