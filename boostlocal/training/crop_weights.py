@@ -1,6 +1,5 @@
 """How much a crop counts beside a box in a photo."""
 
-import numpy as np
 
 from boostlocal.core.arrays import Array
 
