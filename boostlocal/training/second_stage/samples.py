@@ -36,6 +36,7 @@ _BLURRED_SHARE, _HIDDEN_SHARE, _SWAPPED_SHARE = 0.2, 0.15, 0.1
 _SWAPPED_SHARE_OF_CROPS = 0.4  # A crop has few surroundings of its own.
 _RELIT_SHARE, _NOISE = 0.5, 12.0  # A crop has finer pixels than a window, which keep more noise.
 _MOST_BLUR, _MOST_SPREAD = 1.3, 1.0  # In octaves, and then in the pixels of that octave.
+_REFLECTED_SHARE = 0.4
 _EXACT_TILT = 0.2
 # Some samples are given a very wrong size, so that an unusual size alone rejects no object.
 _WRONG_SIZE_SHARE, _SIZE_NOISE, _WRONG_SIZE_NOISE = 0.25, 0.1, 0.7
@@ -214,10 +215,13 @@ class Sampler:
         depths = octave_for(ratios, last_octave(channels) + 1, blurs)
         spreads = blurred * rng.uniform(0, _MOST_SPREAD, count)
         crops = np.empty((count, len(channels), *size[::-1]), np.uint8)
+        # The scene went on beyond a crop. But if it were always mirrored there, repeated edges
+        # would mean background, and an object that fills an image would be missed.
+        reflect = photo.is_crop and rng.random() < _REFLECTED_SHARE
         for depth, octave in enumerate(pixels.octaves_of(channels, depths.max(initial=0))):
             if (rows := depths == depth).any():
                 own = matrices[rows] / 2**depth
-                crops[rows] = pixels.warp(octave, own, size, spreads[rows], photo.is_crop)
+                crops[rows] = pixels.warp(octave, own, size, spreads[rows], reflect)
         # Only the object's outline could say how a tilt changes its box.
         exactness = 1 / (1 + ((tilts[:, 0, 1] ** 2 + tilts[:, 1, 0] ** 2) / _EXACT_TILT**2) ** 2)
         box_sides = np.where(turned, box_sides[:, ::-1], box_sides)
