@@ -68,6 +68,8 @@ from boostlocal.training.presets import DEFAULT_PRESET, PRESETS
 @click.option("--look-effort", type=float, help="Scales how long each look is trained.")
 @click.option("--use-size/--no-use-size", default=None, help="Whether looks see a box's size.")
 @click.option("--proposals", type=float, help="Scales the number of boxes that reach the looks.")
+@click.option("--strictness", type=float, help="Lets the early looks pass fewer boxes on.")
+@click.option("--false-alarms", type=float, help="The most false alarms in each 640x480 pixels.")
 @click.option(
     "--size-slack", type=float, help="How many times below detect's --min-size the scan starts."
 )

@@ -21,7 +21,7 @@ _SECOND_LABEL_SHARE = 0.3  # With this probability, a box also gets a label from
 _LARGEST_LOG_ODDS = 30.0
 # A detection with this chance of being right scores 1. F1 peaks at a chance of half the best F1.
 _OPERATING_CHANCE = 0.35
-_SCORE_OF_EVEN_ODDS = 1 / _OPERATING_CHANCE - 1
+SCORE_OF_EVEN_ODDS = 1 / _OPERATING_CHANCE - 1
 
 
 class SecondStageRunner:
@@ -130,7 +130,7 @@ class SecondStageRunner:
             rows, votes = rows[kept], means[:, 4:]
             chances = softly_suppressed(means[:, :4], sigmoid(log_odds[rows]), stage)
             right = np.minimum(chances * votes.max(axis=1), 1 - 1e-12)
-            scores = right / (1 - right) * _SCORE_OF_EVEN_ODDS
+            scores = right / (1 - right) * SCORE_OF_EVEN_ODDS
             labels = self._labels[self._groups == group][votes.argmax(axis=1)]
             angles = np.zeros(len(rows))
             parts.append(Detections(means[:, :4], scores, labels, angles, found.views[rows]))
@@ -145,10 +145,10 @@ class SecondStageRunner:
             rows = np.flatnonzero(np.isin(found.labels, self._labels[self._groups == group]))
             leaders = non_maximum_suppression(found.xyxy[rows], stage.overlap, stage.containment)
             rows = rows[leaders == np.arange(len(rows))]
-            before = scores[rows] / (scores[rows] + _SCORE_OF_EVEN_ODDS)
+            before = scores[rows] / (scores[rows] + SCORE_OF_EVEN_ODDS)
             after = softly_suppressed(found.xyxy[rows], before, stage, found.angles[rows])
             kept[rows], doubted = True, after < before
-            scores[rows[doubted]] = after[doubted] / (1 - after[doubted]) * _SCORE_OF_EVEN_ODDS
+            scores[rows[doubted]] = after[doubted] / (1 - after[doubted]) * SCORE_OF_EVEN_ODDS
         return replace(found, scores=scores)[kept]
 
     def _log_odds(self, found: Candidates) -> Floats:

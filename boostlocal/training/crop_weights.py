@@ -1,6 +1,5 @@
 """How much a crop counts beside a box in a photo."""
 
-
 from boostlocal.core.arrays import Array
 
 _CROPS_THAT_COUNT_IN_FULL = 2000

@@ -75,7 +75,9 @@ def measure(
 
         return f1_of(map_threads(detect_in, scenes, threads)) >= (1 - _COLOUR_LOSS) * f1_of(found)
 
-    needs = ColourNeeds(copes_with(augment.TO_GREY))
+    # Grey is no mistake to warn of if many of the training photos were grey.
+    usual = plan.augmentation.grey_share > augment.WRONG_COLOUR_SHARE
+    needs = ColourNeeds(usual or copes_with(augment.TO_GREY))
     if not copes_with(pixels.SWAP_RED_AND_BLUE):
         needs = with_usual_chroma(needs, plan)
     return Outcome(figures, needs)

@@ -30,6 +30,8 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     look_effort: Annotated[float, Meta(gt=0, le=100)] = 1.0
     use_size: bool = True
     proposals: Annotated[float, Meta(ge=0.001, le=100)] = 1.0
+    strictness: Annotated[float, Meta(ge=-2, le=2)] = 0.0
+    false_alarms: _Positive | None = None
     size_slack: Annotated[float, Meta(ge=1, le=100)] = USUAL_SIZE_SLACK
 
     window: tuple[_Side, _Side] | None = None

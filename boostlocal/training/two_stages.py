@@ -20,7 +20,7 @@ from boostlocal.training.plan import USUAL_TILT, TrainingPlan
 from boostlocal.training.progress import Progress
 from boostlocal.training.proposals import Proposals, Proposer, training_proposals
 from boostlocal.training.second_stage import symmetry
-from boostlocal.training.second_stage.calibration import calibrated
+from boostlocal.training.second_stage.calibration import calibrated, with_few_false_alarms
 from boostlocal.training.second_stage.looks import LookTrainer
 from boostlocal.training.second_stage.overlaps import suppression_for
 from boostlocal.training.second_stage.samples import Sampler
@@ -32,6 +32,7 @@ from boostlocal.training.time_budget import TimeBudget
 _MOST_PROPOSALS, _USUAL_SAMPLES = 60_000, 8000  # With more samples, the limit grows in proportion.
 _PROBE_SAMPLES = 1000, 5000  # The fewest and the most for a look that tests an augmentation.
 _SECONDS_OF_A_HURRY = 15  # With less of the time budget left, work is cut to its minimum.
+_USUAL_AREA = 640 * 480
 _FEW_PHOTOS = 500  # With more, the held-out ones add little.
 
 
@@ -67,7 +68,7 @@ class TwoStages:
         ).best(int(growth * _MOST_PROPOSALS))
         looks = self._with_safe_augmentation(looks, proposals, is_held_out)
 
-        plans = schedule_for(settings.looks, looks.feature_types, settings.proposals)
+        plans = schedule_for(settings.looks, looks.feature_types, settings.strictness)
         trainer = SecondStageTrainer(
             looks,
             plans,
@@ -104,6 +105,11 @@ class TwoStages:
         scenes, examine = held_out.scenes_of(plan), self._examiner(proposer.cascades, stage)
         found = map_threads(lambda photo: examine(*plan.images.read(photo)), scenes, self.threads)
         stage = calibrated(stage, found, scenes)
+        if settings.false_alarms:
+            read = map(plan.images.read, scenes)
+            area = sum(channels[0].size / factor**2 for channels, factor in read)
+            most = int(settings.false_alarms * area / _USUAL_AREA)
+            stage = with_few_false_alarms(stage, found, scenes, most)
         decide = SecondStageRunner(stage).decide
 
         def detect(channels: Bytes, factor: float) -> Detections:

@@ -71,13 +71,11 @@ def test_a_grey_copy_of_a_turned_background_stays_turned():
     assert (grey[1:] == 128).all()
 
 
-def test_few_proposals_make_the_looks_before_the_last_stricter():
-    usual, more, fewer, fewest = (schedule_for(3, [], share) for share in (1, 5, 0.4, 0.001))
-    assert usual == more
-    assert usual[0].threshold < fewer[0].threshold < fewest[0].threshold < 0
-    assert usual[1].threshold < fewer[1].threshold < 0
-    assert usual[2] == fewer[2]
-    assert schedule_for(1, [], 0.2) == schedule_for(1, [])
+def test_strictness_raises_the_thresholds_of_the_looks_before_the_last():
+    usual, strict = (np.array([one.threshold for one in schedule_for(3, [], s)]) for s in (0, 1))
+    assert (strict - usual).tolist() == pytest.approx([1, 0.5, 0])
+    assert [schedule_for(3, [], s)[1].repeats for s in (1, 1.1)] == [True, False]
+    assert schedule_for(1, [], 1) == schedule_for(1, [])
 
 
 def test_the_limit_on_crops_leaves_out_neither_photos_nor_a_rare_label(monkeypatch):

@@ -14,6 +14,7 @@ from boostlocal.detection.candidates import Candidates, propose
 from boostlocal.detection.looks import LookRunner
 from boostlocal.detection.second_stage import SecondStageRunner
 from boostlocal.model import BOX_OUTPUTS, Look, Model, SecondStage
+from boostlocal.training.second_stage.calibration import with_few_false_alarms
 
 # Stripes of 100 pixels. Each one's grey level is its number, by which a look finds its answer.
 STRIPES = np.repeat(np.arange(4, dtype=np.uint8), 100)[None, None].repeat(60, axis=1)
@@ -189,3 +190,12 @@ def test_the_scan_starts_size_slack_times_below_min_size(slack, wanted, monkeypa
     monkeypatch.setattr(second_stage, "propose", noting)
     detector.detect(STRIPES[0], min_size=50)
     assert wanted / detector.model.scan.scale_factor < starts[0] <= wanted
+
+
+@pytest.mark.parametrize(("most", "reported"), [(0, 1), (1, 2), (2, 3), (9, 3)])
+def test_a_limit_on_false_alarms_only_ever_lowers_the_scores(most, reported):
+    stage = stage_of(look([9, 4, 2, -3]))
+    found = SecondStageRunner(stage).examine([STRIPES], candidates([40, 140, 240, 340]))
+    (photo,) = boostlocal.Dataset.from_arrays([STRIPES[0]], [found.xyxy[:1]], "a")
+    limited = with_few_false_alarms(stage, [found], [photo], most)
+    assert np.count_nonzero(SecondStageRunner(limited).decide(found).scores > 1.001) == reported

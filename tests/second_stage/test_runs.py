@@ -220,8 +220,10 @@ def test_corrections_lower_the_score_of_a_look_alike():
         ({"proposals": 0}, "proposals"),
         ({"size_slack": 0.5}, "size_slack"),
         ({"look_effort": 0}, "look_effort"),
+        ({"strictness": 5}, "strictness"),
+        ({"false_alarms": 0}, "false_alarms"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_settings_that_cannot_work_are_refused_with_their_cause(settings, message):
     with pytest.raises(ValueError, match=message):

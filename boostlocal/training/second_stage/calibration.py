@@ -1,5 +1,6 @@
 """Lets held-out photos say how far to trust the cascade and each look."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ import numpy as np
 from boostlocal.core.arrays import Array, Floats
 from boostlocal.core.boxes import non_maximum_suppression
 from boostlocal.detection.candidates import Candidates
-from boostlocal.detection.second_stage import sigmoid
+from boostlocal.detection.second_stage import SCORE_OF_EVEN_ODDS, sigmoid
 from boostlocal.evaluation.matching import FALSE_ALARM, IGNORED, match
 from boostlocal.io.photos import Photo
 from boostlocal.model import SecondStage
@@ -40,6 +41,18 @@ def calibrated(
         np.append(np.full(len(prior), _ON_A_WEIGHT), _ON_THE_BIAS),
     ).tolist()
     return replace(stage, weights=tuple(max(weight, 0.0) for weight in weights), bias=bias)
+
+
+def with_few_false_alarms(
+    stage: SecondStage, found: Sequence[Candidates], photos: Sequence[Photo], most: int
+) -> SecondStage:
+    """Lower the bias, if need be, until only `most` false detections score above 1."""
+    parts = [_judged(stage, *pair) for pair in zip(found, photos, strict=True)]
+    evidence, right = map(np.concatenate, zip(*parts, strict=True))
+    false = np.sort(evidence[~right] @ np.array(stage.weights))[::-1]
+    if most >= len(false):
+        return stage
+    return replace(stage, bias=min(stage.bias, -math.log(SCORE_OF_EVEN_ODDS) - float(false[most])))
 
 
 def _judged(stage: SecondStage, found: Candidates, photo: Photo) -> tuple[Floats, Array]:

@@ -1,6 +1,5 @@
 """Which looks a second stage has, and what each learns from."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -75,22 +74,18 @@ SCHEDULES = {
     4: (_COARSE, _MIDDLE, _FINE, _FINE._replace(side=64, jitter=0.04)),
 }
 CASCADE_WEIGHT = 0.45
-_MOST_RISE = 1.2  # Of the first look's threshold, in log-odds.
 
 _COSTLY_LOOK = LookPlan(64, 1.25, None, 6, (0.2, 0.35), 0.09, (0.35, 0.75), -1.0, 0.9, costly=True)
 
 
-def schedule_for(
-    looks: int, kinds: Sequence[FeatureType], proposals: float = 1.0
-) -> list[LookPlan]:
-    """The usual schedule, changed for a costly feature type and for the setting `proposals`."""
+def schedule_for(looks: int, kinds: Sequence[FeatureType], strictness: float = 0) -> list[LookPlan]:
+    """The usual schedule, changed for a costly feature type and for the setting `strictness`."""
     *earlier, last = SCHEDULES[looks]
     if any(kind.unit_cost >= _COSTLY for kind in kinds):
         # The last look is then larger, counts most, and sees fewer boxes.
         earlier, last = [plan._replace(weight=0.6 * plan.weight) for plan in earlier], _COSTLY_LOOK
         earlier[1:] = [plan._replace(threshold=max(plan.threshold, -1.2)) for plan in earlier[1:]]
-    # Few proposals are asked for to gain speed, so the looks then pass fewer boxes on too.
-    rise = min(max(-0.8 * math.log(proposals), 0), _MOST_RISE)
     for number, plan in enumerate(earlier):
-        earlier[number] = plan._replace(threshold=plan.threshold + rise / (1 + number))
+        least = plan.threshold + strictness / (1 + number)
+        earlier[number] = plan._replace(threshold=least, repeats=plan.repeats and strictness <= 1)
     return [*earlier, last]
