@@ -8,23 +8,24 @@ from common import data_folder
 import boostlocal
 
 RECIPE = {
-    "window": (18, 48),
-    "margin": 0.14,  # The box is then 37.5 pixels tall, so INRIA's stride is three whole pixels.
+    "window": (24, 54),
+    "margin": 0.22,  # The box is then 37.5 pixels tall, so INRIA's stride is three whole pixels.
     "views": 1,
     "mirror": True,
     "tilt": 8,
     "colour": True,
     "min_size": 25,
-    "steps": 256,
-    "samples": 16_000,
+    "steps": 384,
+    "samples": 24_000,
     "effort": 1.0,
-    "mining": 0.4,
+    "mining": 0.3,
     "shrinkage": 0.5,
     "augmentation": 0.6,
     "recall_loss": 0.01,
-    "scale_factor": 1.3,
-    "look_effort": 2.5,
-    "proposals": 1.6,
+    "scale_factor": 1.4,
+    "look_effort": 1.7,
+    "proposals": 2,
+    "strictness": 1,
 }
 _BODY = (29.5, 30.5, 37, 99)  # Narrower than INRIA's customary box, as the other photos' boxes are.
 
