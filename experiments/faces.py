@@ -1,20 +1,21 @@
-"""The accuracy of a face model on CMU+MIT and FDDB, at its own scan and at others."""
+"""The accuracy of a face model on CMU+MIT and FDDB, and its recall by FairFace's groups."""
 
 import argparse
 import math
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import scoring
+import train_face
 from common import data_folder, print_table
 
 import boostlocal
+from boostlocal.core.boxes import iou
 
 SCANS: dict[str, dict[str, Any]] = {
     "Default": {},
-    "`--step 1`": {"step": 1},
-    "`--scale-factor 1.3`": {"scale_factor": 1.3},
-    "`--step 3 --scale-factor 1.3`": {"step": 3, "scale_factor": 1.3},
+    "`--scale-factor 1.2`": {"scale_factor": 1.2},
 }
 
 
@@ -24,6 +25,17 @@ def rows(detector: boostlocal.Detector) -> Iterator[list[object]]:
         fddb = scoring.fddb(detector, data_folder(), threshold=-math.inf, **options)
         points = [(cmu, 0), (cmu, 10), (fddb, 0.1 * fddb.chances)]
         yield [name, *(scoring.recall_at(curve, false) for curve, false in points)]
+
+
+def recall_by_group(detector: boostlocal.Detector) -> Iterator[list[object]]:
+    """The share of the FairFace crops outside the recipe that are found, at an IoU of 0.5."""
+    crops, rows = zip(*train_face.fairface()[train_face.CROPS_TO_LEARN_FROM :], strict=True)
+    whole = np.array([[0.0, 0, *crops[0].shape]])
+    found = np.array([(iou(detector.detect(crop).xyxy, whole) >= 0.5).any() for crop in crops])
+    for column in ("race", "gender", "age"):
+        groups = np.array([row[column] for row in rows])
+        for group in np.unique(groups).tolist():
+            yield [column, group, np.sum(groups == group), float(found[groups == group].mean())]
 
 
 if __name__ == "__main__":
@@ -36,5 +48,6 @@ if __name__ == "__main__":
     hits, false = own.counts_at(-math.inf)
     print(
         f"\nFDDB at the model's threshold: recall {hits / own.objects:.3f}, "
-        f"{false / own.chances:.3f} false per image"
+        f"{false / own.chances:.3f} false per image\n"
     )
+    print_table(["By", "Group", "Crops", "Recall"], recall_by_group(detector))

@@ -1,32 +1,73 @@
-"""The recipe of the built-in face model: FairFace crops and the backgrounds, and nothing else."""
+"""The recipe of the built-in face model: faces in whole photos, FairFace crops and backgrounds."""
 
 import argparse
+import csv
 import zipfile
+from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 from common import data_folder
 from PIL import Image
 
 import boostlocal
+from boostlocal.core.boxes import centres, sides
 
 RECIPE = {
     "window": (24, 24),
-    "scale_factor": 1.2,
-    "tilt": 24,
-    "augmentation": 0.8,
-    "steps": 1880,  # As many as fit in a megabyte.
+    "margin": 0.25,
+    "min_size": 20.6,  # The second level is then just under 30 pixels.
+    "scale_factor": 1.45,
+    "views": 1,
+    "mirror": True,
+    "tilt": 20,
+    "augmentation": 0.6,
+    "steps": 256,
     "samples": 60_000,
-    "mining": 3,
-    "shrinkage": 0.35,
-    "smoothing": 12,
-    "recall_loss": 0.2,
+    "effort": 1.0,
+    "mining": 0.6,
+    "shrinkage": 0.5,
+    "recall_loss": 0.08,
+    "proposals": 0.32,
+    "strictness": 1.4,
+    "false_alarms": 0.05,
+    "size_slack": 1,
+    "looks": 3,
+    "look_learner": "wide-network",
+    "look_effort": 2,
 }
+CROPS_TO_LEARN_FROM = 15_000
+_SHRUNK_SIDES = (64, 64, 64, 32)  # Some crops are made coarse, as distant faces are.
+# The model's box is FairFace's square. These take a labelled box to it, in shares of its height,
+# and are the medians by which the eyes and mouths of frontal faces then agree.
+_SIDE, _DROP = 0.97, 0.08
 
 
-def face_crops() -> list[np.ndarray]:
-    with zipfile.ZipFile(data_folder() / "fairface" / "fairface_train_64.zip") as archive:
-        names = sorted(name for name in archive.namelist() if name.endswith(".jpg"))
-        return [np.array(Image.open(archive.open(name))) for name in names]
+def fairface() -> list[tuple[np.ndarray, dict[str, str]]]:
+    """Each crop with its row of labels. Those after `CROPS_TO_LEARN_FROM` are never learnt from."""
+    folder = data_folder() / "fairface"
+    with open(folder / "index.csv", newline="") as index:
+        rows = list(csv.DictReader(index))
+    with zipfile.ZipFile(folder / "fairface_train_64.zip") as archive:
+        return [(np.array(Image.open(archive.open(row["file"]))), row) for row in rows]
+
+
+def faces_in_photos() -> boostlocal.Dataset:
+    photos = []
+    for photo in boostlocal.Dataset.read(data_folder() / "faces-wild" / "labels.csv"):
+        heights = sides(photo.xyxy)[:, 1:]
+        middles, half = centres(photo.xyxy) + heights * (0, _DROP), heights * _SIDE / 2
+        photos.append(replace(photo, xyxy=np.hstack([middles - half, middles + half])))
+    return boostlocal.Dataset(tuple(photos))
+
+
+def train(**options: object) -> boostlocal.Detector:
+    crops = [
+        Image.fromarray(crop).resize((side, side))
+        for (crop, _), side in zip(fairface()[:CROPS_TO_LEARN_FROM], cycle(_SHRUNK_SIDES))
+    ]
+    data = faces_in_photos() + boostlocal.Dataset.from_crops(crops, "face")
+    return boostlocal.train(data, negatives=data_folder() / "backgrounds", **RECIPE | options)
 
 
 if __name__ == "__main__":
@@ -34,11 +75,4 @@ if __name__ == "__main__":
     parser.add_argument("-o", "--output", required=True, help="the model file to write")
     parser.add_argument("--threads", type=int)
     arguments = parser.parse_args()
-    boostlocal.train(
-        face_crops(),
-        label="face",
-        negatives=data_folder() / "backgrounds",
-        checkpoint=f"{arguments.output}.checkpoint",
-        n_threads=arguments.threads,
-        **RECIPE,
-    ).save(arguments.output)
+    train(output=arguments.output, n_threads=arguments.threads)

@@ -162,7 +162,7 @@ class Scans:
         other = partial(self.detect, step=scan[0], scale_factor=scan[1])
         return common.times_as_fast(self.detect, other, self.photos)
 
-    track_time_over_default.params = [[(1, 1.2), (2, 1.3), (3, 1.3)]]
+    track_time_over_default.params = [[(2, 1.2)]]
     track_time_over_default.param_names = ["step_and_scale_factor"]
     track_time_over_default.unit = "times"
 
@@ -175,6 +175,6 @@ class Scans:
         short = partial(stopping.detect, min_size=30, n_threads=1)
         return common.times_as_fast(self.detect, short, self.photos)
 
-    track_share_of_time_up_to_step.params = [[1, 8, 32, 128]]
+    track_share_of_time_up_to_step.params = [[1, 32, 256]]
     track_share_of_time_up_to_step.param_names = ["step"]
     track_share_of_time_up_to_step.unit = "share"

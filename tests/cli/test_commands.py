@@ -39,8 +39,8 @@ def test_one_bad_file_is_named_and_the_others_are_processed(photos):
 
 
 def test_names_and_labels_stay_text_for_a_spreadsheet(photos, face):
-    cascades = (replace(face.model.cascades[0], label="=SUM(A1)"),)
-    boostlocal.Detector(replace(face.model, cascades=cascades)).save("m.blm")
+    stage = replace(face.model.second_stage, labels=("=SUM(A1)",))
+    boostlocal.Detector(replace(face.model, second_stage=stage)).save("m.blm")
     shutil.copy(photos / "a é.jpg", "=1+1.jpg")
     assert run("detect", "m.blm", "=1+1.jpg", "--csv", "out.csv").exit_code == 0
     (row,) = rows_of((photos.parent / "out.csv").read_text())

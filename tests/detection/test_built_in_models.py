@@ -6,6 +6,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from importlib.resources import files
+from itertools import islice
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -16,6 +17,7 @@ from cli.commands import rows_of, run
 from PIL import Image
 
 import boostlocal
+from boostlocal.core.boxes import iou
 from boostlocal.loading import BUILT_IN
 
 
@@ -63,8 +65,23 @@ def test_the_face_model_finds_most_of_cmu_mit_with_few_false_detections(face, da
 def test_the_face_model_finds_most_of_fddb_at_its_own_threshold(face, data, scoring):
     curve = scoring.fddb(face, data, every=3)
     hits, false = curve.counts_at(face.threshold)
-    assert hits / curve.objects > 0.79
-    assert false / curve.chances < 0.12
+    assert hits / curve.objects > 0.82
+    assert false / curve.chances < 0.08
+
+
+def test_the_face_model_finds_a_face_in_profile(face, data):
+    pytest.importorskip("av")
+    clip, side_on = data / "tracking" / "David", (155, 171)
+    x, y, width, height = np.loadtxt(clip / "groundtruth_rect.txt", delimiter=",").T
+    truth = np.column_stack([x, y, x + width, y + height])[slice(*side_on), None]
+    frames = islice(boostlocal.read_frames(clip / "video.mp4"), *side_on)
+    fits = [iou(face.detect(frame).xyxy, box) for frame, box in zip(frames, truth, strict=True)]
+    assert np.mean([(fit > 0.4).any() for fit in fits]) > 0.7
+
+
+def test_a_face_that_fills_the_image_is_found(face, portrait):
+    (crop,) = face.detect(portrait).crops(portrait)
+    assert iou(face.detect(crop).xyxy, np.array([[0, 0, *crop.shape[1::-1]]])) > 0.7
 
 
 def test_a_crowd_of_500_faces_loses_none_on_any_number_of_threads(face, portrait):

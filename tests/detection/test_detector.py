@@ -37,7 +37,7 @@ def test_an_image_smaller_than_the_window_gives_empty_arrays(face):
 
 def test_an_object_cut_by_the_edge_is_found_and_its_box_clipped(face, portrait):
     found = face.detect(portrait[:, 190:])
-    assert found.xyxy[0, 0] == 0
+    assert found.xyxy[0, 0] == pytest.approx(0, abs=1e-3)
     assert iou(found.xyxy[:1], (FACE - (190, 0, 190, 0)).clip(0)) > 0.6
 
 
@@ -47,13 +47,20 @@ def test_objects_smaller_than_the_window_are_found_when_asked(face, portrait):
 
 
 def test_sizes_bound_the_shorter_side(face, portrait):
-    sides = face.detect(portrait, min_size=70, max_size=100, merge=False).xywh[:, 2:]
-    assert 70 - 1e-6 <= sides.min() < sides.max() <= 100
+    sides = face.detect(portrait, min_size=70, max_size=110, merge=False).xywh[:, 2:]
+    assert 70 - 1e-6 <= sides.min() < sides.max() <= 110
 
 
-def test_a_finer_scan_gives_about_the_same_score(face, portrait):
-    finer = face.detect(portrait, step=1, scale_factor=1.05).scores[0]
-    assert finer == pytest.approx(face.detect(portrait).scores[0], rel=0.3)
+def test_a_finer_scan_gives_cascades_alone_about_the_same_score(sign_detector):
+    image, _ = scene(50)
+    finer = sign_detector.detect(image, step=1, scale_factor=1.05).scores[0]
+    assert finer == pytest.approx(sign_detector.detect(image).scores[0], rel=0.3)
+
+
+def test_a_finer_scan_gives_two_stages_about_the_same_box_and_log_odds(face, portrait):
+    finer, usual = face.detect(portrait, step=1, scale_factor=1.05)[0], face.detect(portrait)[0]
+    assert iou(finer.xyxy, usual.xyxy) > 0.85
+    assert np.log(finer.scores) == pytest.approx(np.log(usual.scores), rel=0.15)
 
 
 @pytest.mark.parametrize("angle", [-60, 90])

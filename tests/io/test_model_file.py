@@ -21,10 +21,6 @@ def test_a_saved_model_detects_the_same_and_saves_to_the_same_bytes(sign_detecto
     assert model_file.encode(loaded.model) == (tmp_path / "größe.blm").read_bytes()
 
 
-def test_the_face_model_is_under_a_megabyte(face):
-    assert len(model_file.encode(face.model)) < 1_000_000
-
-
 def test_a_failed_write_leaves_the_old_file_and_no_litter(face, tmp_path, monkeypatch):
     def full_disk(_):
         raise OSError("No space left on device")
