@@ -76,6 +76,8 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
                 "a second stage corrects boxes, and learns from whole photos; "
                 "leave `looks` out with crops alone, and with refine=False"
             )
+        if alone.false_alarms and alone.threshold is not None:
+            raise ValueError("false_alarms and threshold both set the operating point; give one")
         # An outline comes from the contours that one long cascade has matched.
         outlines = any(kind.quota for kind in alone.method().feature_types)
         if not given.get("looks", not (only_crops or outlines or alone.refine is False)):
@@ -84,6 +86,8 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
                     f"the preset {preset!r} needs a second stage, and there is none with crops "
                     "alone, contour features, refine=False or looks=0; use another preset for those"
                 )
+            if alone.false_alarms:
+                raise ValueError("false_alarms needs a second stage; without one, set threshold")
             return alone
         both: Settings = checked_settings(PRESETS[preset].two_stages | given, cls, "setting")[1]
         both.look_plugins()

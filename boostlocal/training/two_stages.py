@@ -65,7 +65,14 @@ class TwoStages:
         self.progress.begin("Proposals", 0.1 * share)
         proposals = training_proposals(
             proposer, photos, scan, plan.images, self.threads, self._in_a_hurry()
-        ).best(int(growth * _MOST_PROPOSALS))
+        )
+        # Crops score high, and would push the photos' false boxes out of one shared limit.
+        in_crops = np.array([photo.is_crop for photo in photos])[proposals.photos]
+        limit = int(growth * _MOST_PROPOSALS)
+        proposals = Proposals.joined(
+            [proposals.take(in_crops == kind).best(limit) for kind in (0, 1)]
+        )
+        proposals = proposals.best(len(proposals.scores))
         looks = self._with_safe_augmentation(looks, proposals, is_held_out)
 
         plans = schedule_for(settings.looks, looks.feature_types, settings.strictness)
@@ -97,7 +104,8 @@ class TwoStages:
             return replace(stage, looks=tuple(trainer.extend(stage.looks, among, 0.35 * share)))
 
         # Few photos are all needed, so the held-out ones first measure a half-trained model.
-        needs_all = is_held_out.any() and len(photos) <= _FEW_PHOTOS
+        # But a limit on false alarms must be set on the finished one.
+        needs_all = is_held_out.any() and len(photos) <= _FEW_PHOTOS and not settings.false_alarms
         if not needs_all:
             stage = extended(stage, ~is_held_out)
 

@@ -109,7 +109,8 @@ class Pretrained(FeatureType):
         """
         count, _, _, width = windows.images.pixels.shape
         margin = (width - windows.size[0]) // 2
-        if len(parts) >= _CELLS or (windows.x != margin).any() or (windows.y != margin).any():
+        is_look = np.array_equal(parts, np.arange(_CELLS))
+        if is_look or (windows.x != margin).any() or (windows.y != margin).any():
             return self._describe(windows, colour)[parts]
         own, key = self._kept.setdefault(windows.images, {}), (windows.size, colour)
         kept = own.get(key) or own.setdefault(key, _Kept(count))

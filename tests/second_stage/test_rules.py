@@ -198,4 +198,4 @@ def test_a_limit_on_false_alarms_only_ever_lowers_the_scores(most, reported):
     found = SecondStageRunner(stage).examine([STRIPES], candidates([40, 140, 240, 340]))
     (photo,) = boostlocal.Dataset.from_arrays([STRIPES[0]], [found.xyxy[:1]], "a")
     limited = with_few_false_alarms(stage, [found], [photo], most)
-    assert np.count_nonzero(SecondStageRunner(limited).decide(found).scores > 1.001) == reported
+    assert np.count_nonzero(SecondStageRunner(limited).decide(found).scores >= 1) == reported

@@ -222,8 +222,10 @@ def test_corrections_lower_the_score_of_a_look_alike():
         ({"look_effort": 0}, "look_effort"),
         ({"strictness": 5}, "strictness"),
         ({"false_alarms": 0}, "false_alarms"),
+        ({"false_alarms": 1, "looks": 0}, "needs a second stage"),
+        ({"false_alarms": 1, "threshold": 2}, "give one"),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_settings_that_cannot_work_are_refused_with_their_cause(settings, message):
     with pytest.raises(ValueError, match=message):

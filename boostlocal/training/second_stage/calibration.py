@@ -18,6 +18,7 @@ from boostlocal.model import SecondStage
 _ON_THE_SCALE, _ON_THE_BIAS, _ON_A_WEIGHT = 6.0, 1.0, 60.0
 _USUAL_SCALE, _USUAL_BIAS = 0.8, -0.5
 _LEAST_SCALE = 0.2
+_ROUNDING = 1e-6  # Keeps a score that ties with 1 below it.
 
 
 def calibrated(
@@ -46,13 +47,14 @@ def calibrated(
 def with_few_false_alarms(
     stage: SecondStage, found: Sequence[Candidates], photos: Sequence[Photo], most: int
 ) -> SecondStage:
-    """Lower the bias, if need be, until only `most` false detections score above 1."""
+    """Lower the bias, if need be, until only `most` detections on no object reach a score of 1."""
     parts = [_judged(stage, *pair) for pair in zip(found, photos, strict=True)]
     evidence, right = map(np.concatenate, zip(*parts, strict=True))
     false = np.sort(evidence[~right] @ np.array(stage.weights))[::-1]
     if most >= len(false):
         return stage
-    return replace(stage, bias=min(stage.bias, -math.log(SCORE_OF_EVEN_ODDS) - float(false[most])))
+    bias = -math.log(SCORE_OF_EVEN_ODDS) - float(false[most]) - _ROUNDING
+    return replace(stage, bias=min(stage.bias, bias))
 
 
 def _judged(stage: SecondStage, found: Candidates, photo: Photo) -> tuple[Floats, Array]:
