@@ -125,7 +125,9 @@ class Miner:
 
     def _draw(self, number: int) -> _Draw:
         cycle, position = divmod(number, len(self.photos))
-        return _Draw(self.photos[position], (*self.seed, number), augmented=cycle > 0)
+        photo = self.photos[position]
+        # A correction shows look-alikes, which a flip or other tones could make true objects.
+        return _Draw(photo, (*self.seed, number), augmented=cycle > 0 and not photo.is_correction)
 
 
 def _mine_all(request: _Request, draws: list[_Draw]) -> MinedNegatives:
