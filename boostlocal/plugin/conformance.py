@@ -114,7 +114,7 @@ def _problem(labels: Array, booster: Booster | None = None) -> Problem:
 
 def _check_grid(kind: FeatureType) -> None:
     response = kind.response
-    for grid in filter(None, (response.grid, kind.grid)):
+    for grid in (one for one in (response.grid, kind.grid) if one is not None):
         whole = len(grid) == 2 and all(isinstance(n, int | np.integer) and n > 0 for n in grid)
         _require(kind, whole, "give its grid as whole numbers of rows and columns")
     if response.grid:
