@@ -114,8 +114,9 @@ class Detector:
         order = (-found.scores).argsort(kind="stable")
         found = found[order[: np.count_nonzero(found.scores >= threshold)]]
         if merge and len(found):
-            if len(found) > 1 and not self._second_stage:
-                found = _suppressed(found) if self._scanners(scan)[0].rules.suppresses else found
+            may_overlap = len(found) > 1 and not self._second_stage
+            if may_overlap and self._scanners(scan)[0].rules.suppresses:
+                found = _suppressed(found)
             height, width = channels.shape[1:]
             np.minimum(np.maximum(found.xyxy, 0), (width, height, width, height), out=found.xyxy)
         operating_point = self.threshold if merge else None

@@ -26,8 +26,7 @@ def calibrated(
 ) -> SecondStage:
     """Fit the weights and the bias by logistic regression, so that the log-odds are true ones."""
     prior = np.array(stage.weights)
-    parts = [_judged(stage, *pair) for pair in zip(found, photos, strict=True)]
-    evidence, right = map(np.concatenate, zip(*parts, strict=True))
+    evidence, right = _all_judged(stage, found, photos)
     ones = np.ones((len(right), 1))
     scale, bias = _logistic(
         np.hstack([evidence @ prior[:, None], ones]),
@@ -48,13 +47,20 @@ def with_few_false_alarms(
     stage: SecondStage, found: Sequence[Candidates], photos: Sequence[Photo], most: int
 ) -> SecondStage:
     """Lower the bias, if need be, until only `most` detections on no object reach a score of 1."""
-    parts = [_judged(stage, *pair) for pair in zip(found, photos, strict=True)]
-    evidence, right = map(np.concatenate, zip(*parts, strict=True))
+    evidence, right = _all_judged(stage, found, photos)
     false = np.sort(evidence[~right] @ np.array(stage.weights))[::-1]
     if most >= len(false):
         return stage
     bias = -math.log(SCORE_OF_EVEN_ODDS) - float(false[most]) - _ROUNDING
     return replace(stage, bias=min(stage.bias, bias))
+
+
+def _all_judged(
+    stage: SecondStage, found: Sequence[Candidates], photos: Sequence[Photo]
+) -> tuple[Floats, Array]:
+    parts = [_judged(stage, *pair) for pair in zip(found, photos, strict=True)]
+    evidence, right = map(np.concatenate, zip(*parts, strict=True))
+    return evidence, right
 
 
 def _judged(stage: SecondStage, found: Candidates, photo: Photo) -> tuple[Floats, Array]:
