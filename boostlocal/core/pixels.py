@@ -55,6 +55,14 @@ def resample(channels: Bytes, ratios: tuple[float, float], corners: Array, size:
     return patches
 
 
+def stretched(patches: Bytes, size: Size) -> Bytes:
+    """Patches (..., height, width) at another size, by bilinear interpolation without smoothing."""
+    *counts, height, width = patches.shape
+    planes = np.ascontiguousarray(patches).reshape(-1, height, width)
+    resized = resample(planes, (width / size[0], height / size[1]), np.zeros((1, 2)), size)
+    return resized.reshape(*counts, size[1], size[0])
+
+
 def warp_many(
     pixels: Bytes,
     layouts: Array,

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from boostlocal.core.arrays import Array, Bytes, Floats, Size
 from boostlocal.core.blocks import Channel
+from boostlocal.core.pixels import stretched
 from boostlocal.plugin.base import PluginError, Response
 from boostlocal.plugin.boosters import Booster, Problem, Targets
 from boostlocal.plugin.comparisons import ComparisonFeatureType
@@ -87,6 +88,7 @@ __all__ = [
     "project",
     "random_regions",
     "register",
+    "stretched",
     "unregister",
 ]
 

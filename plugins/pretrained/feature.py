@@ -41,7 +41,7 @@ _LARGEST_WEIGHT = 1e4
 class Pretrained(FeatureType):
     """The outputs of MobileNetV4's layers, as it was trained on ImageNet.
 
-    The outputs lie on a grid, and a feature is a cell or the mean of some. Its row holds the
+    The outputs are standard scores on a grid, and a feature is a cell or the mean of some. Its row holds the
     part's number, and whether colour is read. One pass of the network serves all parts.
     """
 
@@ -93,24 +93,20 @@ class Pretrained(FeatureType):
             raise ValueError(f"a feature is a part below {_PARTS}, and 0 or 1 for colour")
 
     def respond(self, parameters: Array, windows: Windows) -> Array:
-        colours = parameters[:, 1]
-        if colours.all() or not colours.any():
-            return self._parts(parameters[:, 0], windows, bool(colours[0]))
-        grey, coloured = (self._parts(parameters[:, 0], windows, one) for one in (False, True))
-        return np.where(colours[:, None, None], coloured, grey)
+        responses = np.empty((len(parameters), len(windows), mobilenet.DEPTH), np.float32)
+        for colour in set(parameters[:, 1].tolist()):
+            rows = parameters[:, 1] == colour
+            responses[rows] = self._parts(parameters[rows, 0], windows, bool(colour))
+        return responses
 
     def draw(self, parameters: Array, canvas: Canvas, zoom: float) -> None:
         canvas.rectangle((0, 0, *(side - 1 for side in canvas.im.size)), outline="orange", width=2)
 
     def _parts(self, parts: Array, windows: Windows, colour: bool) -> Array:
-        """Boosting asks about the same crops in every round, so their outputs are kept.
-
-        A look asks once, for all cells.
-        """
+        """Boosting asks about the same crops in every round, so their outputs are kept."""
         count, _, _, width = windows.images.pixels.shape
         margin = (width - windows.size[0]) // 2
-        is_look = np.array_equal(parts, np.arange(_CELLS))
-        if is_look or (windows.x != margin).any() or (windows.y != margin).any():
+        if (windows.x != margin).any() or (windows.y != margin).any():
             return self._describe(windows, colour)[parts]
         own, key = self._kept.setdefault(windows.images, {}), (windows.size, colour)
         kept = own.get(key) or own.setdefault(key, _Kept(count))

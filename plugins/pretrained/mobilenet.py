@@ -1,7 +1,7 @@
-"""The first three stages of MobileNetV4-Conv-Small (Qin and others, 2024), as a table of layers."""
+"""The early layers of MobileNetV4-Conv-Small (Qin and others, 2024), as a table."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -56,7 +56,8 @@ def _bottleneck(
     return Block(layers, residual=stride == 1)
 
 
-# Each stage halves the image, and the stem before the first does so too.
+# Each stage halves the image, and the stem before the first does so too. The third lacks its last
+# block, which costs time and gains no accuracy here.
 STAGES = (
     (
         Block((Convolution("conv_stem", "bn1", (32, 3, 3, 3), 2, True),)),
@@ -67,34 +68,46 @@ STAGES = (
     (
         _bottleneck("2.0", (64, 192, 96), 5, 5, stride=2),
         *(_bottleneck(f"2.{place}", (96, 192, 96), 0, 3) for place in range(1, 5)),
-        _bottleneck("2.5", (96, 384, 96), 3, 0),
     ),
 )
-LAYERS = tuple(layer for stage in STAGES for block in stage for layer in block.layers)
-WEIGHT_COUNT = sum(math.prod(layer.shape) + layer.shape[0] for layer in LAYERS)
+BLOCKS = tuple(block for stage in STAGES for block in stage)
+LAYERS = tuple(layer for block in BLOCKS for layer in block.layers)
+WEIGHT_COUNT = sum(math.prod(layer.shape) + 3 * layer.shape[0] for layer in LAYERS)
 
 SIDE = 96  # Of the image that the network sees.
 CELLS = SIDE >> (len(STAGES) + 1)  # Along a side of its output.
 DEPTH = LAYERS[-1].shape[0]
 
 
+class Weights(NamedTuple):
+    """A layer with its normalisation folded in, and each output's mean and spread on ImageNet."""
+
+    kernel: Array
+    biases: Array
+    means: Array
+    spreads: Array
+
+
 def flattened(tensors: Mapping[str, Array]) -> Array:
-    """Each layer's kernel and then its biases, with the normalisation folded in, as one array."""
+    """The `Weights` of every layer, as one array."""
     parts = []
     for layer in LAYERS:
-        gain, bias, mean, variance = (
+        spreads, means, before, variances = (
             tensors[f"{layer.norm}.{name}"].astype(np.float64)
             for name in ("weight", "bias", "running_mean", "running_var")
         )
-        gain /= np.sqrt(variance + _NORM_EPSILON)
-        kernel = tensors[f"{layer.name}.weight"] * gain[:, None, None, None]
-        parts += [kernel.ravel(), bias - mean * gain]
+        gains = spreads / np.sqrt(variances + _NORM_EPSILON)
+        kernel = tensors[f"{layer.name}.weight"] * gains[:, None, None, None]
+        parts += [kernel.ravel(), means - before * gains, means, np.abs(gains) * np.sqrt(variances)]
     return np.concatenate(parts).astype(np.float32)
 
 
-def kernels_and_biases(weights: Array) -> Iterator[tuple[Array, Array]]:
+def by_layer(weights: Array) -> dict[Convolution, Weights]:
     """Cut what `flattened` gave into its layers."""
+    layers = {}
     for layer in LAYERS:
-        size = math.prod(layer.shape)
-        kernel, biases, weights = np.split(weights, [size, size + layer.shape[0]])
-        yield kernel.reshape(layer.shape), biases
+        size, count = math.prod(layer.shape), layer.shape[0]
+        kernel, others, weights = np.split(weights, [size, size + 3 * count])
+        parts = kernel.reshape(layer.shape), *others.reshape(3, count)
+        layers[layer] = Weights(*(part.astype(np.float64) for part in parts))
+    return layers

@@ -1,20 +1,18 @@
 """Runs the network in ONNX Runtime. The graph is built here, so a model file holds only numbers."""
 
-from collections.abc import Iterator
-from itertools import chain
 from typing import Any
 
 import numpy as np
 from boostlocal_plugins.pretrained import mobilenet
 from boostlocal_plugins.pretrained.extra import library
+from boostlocal_plugins.pretrained.quantisation import MIDDLE, SIGNED_STEP, rounded_layers
 
-from boostlocal.plugin import Array, Bytes
+from boostlocal.plugin import Array, Bytes, stretched
 
 _OPSET, _IR_VERSION = 18, 8
+_EXTRAS = "com.microsoft"  # ONNX Runtime's own operators.
 _CROPS_AT_ONCE = 4  # The layers of a few crops stay in the CPU's cache.
-_RGB_FROM_YCBCR = np.array([(1, 0, 1.402), (1, -0.344136, -0.714136), (1, 1.772, 0)])
-_IMAGENET_MEANS = 255 * np.array([0.485, 0.456, 0.406])
-_IMAGENET_SPREADS = 255 * np.array([0.229, 0.224, 0.225])
+_SIZE = mobilenet.SIDE, mobilenet.SIDE
 NEUTRAL_CHROMA = 128
 
 
@@ -31,8 +29,7 @@ class Network:
 
     def describe(self, crops: Bytes) -> Array:
         """Float32 (crops, CELLS, CELLS, DEPTH), from crops (crops, 3, height, width) in YCbCr."""
-        if max(crops.shape[2:]) > mobilenet.SIDE:
-            crops = _shrunk(crops)
+        crops = _at_the_networks_size(crops)
         parts = [
             self._session.run(None, {"crops": crops[start : start + _CROPS_AT_ONCE]})[0]
             for start in range(0, len(crops), _CROPS_AT_ONCE)
@@ -56,10 +53,10 @@ class _Graph:
 
     def serialised(self, output: str) -> bytes:
         helper, types = self._onnx.helper, self._onnx.TensorProto
-        crops = helper.make_tensor_value_info("crops", types.UINT8, ["count", 3, "height", "width"])
+        crops = helper.make_tensor_value_info("crops", types.UINT8, ["count", 3, *_SIZE])
         result = helper.make_tensor_value_info(output, types.FLOAT, None)
         graph = helper.make_graph(self._nodes, "mobilenet", [crops], [result], self._constants)
-        opsets = [helper.make_opsetid("", _OPSET)]
+        opsets = [helper.make_opsetid("", _OPSET), helper.make_opsetid(_EXTRAS, 1)]
         model = helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION)
         return model.SerializeToString()
 
@@ -70,42 +67,29 @@ class _Graph:
 
 
 def _model_of(weights: Array) -> bytes:
-    graph, arrays = _Graph(), _for_ycbcr(weights)
-    values = _centred(graph)
-    for block in chain.from_iterable(mobilenet.STAGES):
-        before = values
+    graph, layers = _Graph(), rounded_layers(weights)
+    values, zero, one = "crops", np.array(MIDDLE, np.uint8), np.ones((), np.float32)
+    for block in mobilenet.BLOCKS:
+        before = values, one, zero
         for layer in block.layers:
+            own, inputs = layers[layer], (values, one, zero)
+            kernel = own.kernel, own.scales, np.zeros(len(own.scales), np.int8)
+            zero = np.array(own.zero, np.uint8)  # Where it is 0, the byte's range rectifies.
             shape = {"strides": [layer.stride] * 2, "pads": [layer.shape[-1] // 2] * 4}
-            values = graph.add("Conv", values, *next(arrays), group=layer.groups, **shape)
-            if layer.rectified:
-                values = graph.add("Relu", values)
+            values = graph.add(
+                "QLinearConv", *inputs, *kernel, one, zero, own.biases, group=layer.groups, **shape
+            )
         if block.residual:
-            values = graph.add("Add", values, before)
-    return graph.serialised(graph.add("Transpose", values, perm=[0, 2, 3, 1]))
+            values = graph.add("QLinearAdd", values, one, zero, *before, one, zero, domain=_EXTRAS)
+    values = graph.add("Transpose", values, perm=[0, 2, 3, 1])
+    return graph.serialised(graph.add("DequantizeLinear", values, SIGNED_STEP, zero))
 
 
-def _centred(graph: _Graph) -> str:
-    """The crops at the network's size, less ImageNet's mean colour."""
-    values = graph.add("Cast", "crops", to=library("onnx").TensorProto.FLOAT)
-    mean = np.linalg.solve(_RGB_FROM_YCBCR, _IMAGENET_MEANS)
-    mean[1:] += NEUTRAL_CHROMA
-    values = graph.add("Sub", values, mean.astype("f4")[:, None, None])
-    size = np.full(2, mobilenet.SIDE, np.int64)
-    return graph.add("Resize", values, "", "", size, axes=[2, 3], mode="linear")
+def _at_the_networks_size(crops: Bytes) -> Bytes:
+    if max(crops.shape[2:]) <= mobilenet.SIDE:
+        return stretched(crops, _SIZE)
+    from PIL import Image  # It is slower, but smooths what it shrinks.
 
-
-def _for_ycbcr(weights: Array) -> Iterator[tuple[Array, Array]]:
-    """The layers, with the first changed to read YCbCr in place of RGB of unit spread."""
-    (kernel, biases), *others = mobilenet.kernels_and_biases(weights)
-    matrix = _RGB_FROM_YCBCR / _IMAGENET_SPREADS[:, None]
-    yield np.einsum("oiyx,ic->ocyx", kernel, matrix).astype("f4"), biases
-    yield from others
-
-
-def _shrunk(crops: Bytes) -> Bytes:
-    """Pillow smooths what it shrinks. ONNX Runtime would then be twice as slow to enlarge."""
-    from PIL import Image
-
-    size, planes = (mobilenet.SIDE, mobilenet.SIDE), crops.reshape(-1, *crops.shape[2:])
-    shrunk = [Image.fromarray(plane).resize(size, Image.Resampling.BILINEAR) for plane in planes]
-    return np.array(shrunk).reshape(len(crops), 3, *size)
+    planes = crops.reshape(-1, *crops.shape[2:])
+    shrunk = [Image.fromarray(plane).resize(_SIZE, Image.Resampling.BILINEAR) for plane in planes]
+    return np.array(shrunk).reshape(len(crops), 3, *_SIZE)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import references
+from PIL import Image
 
 from boostlocal.core import _pixels, pixels
 
@@ -34,6 +35,16 @@ def test_resampling_equals_the_reference_at_any_ratio_and_place(instruction_set)
             pixels.resample(image[None], ratios, corner[None], size)[0, 0],
             references.resample(image, ratios, corner, size),
         )
+
+
+@pytest.mark.parametrize("shape", [(2, 3, 8, 8), (5, 64, 30), (96, 96)])
+def test_patches_are_enlarged_as_pillow_does_it(shape, instruction_set):
+    patches = np.random.default_rng(3).integers(0, 256, shape, np.uint8)
+    found = pixels.stretched(patches, (96, 100))
+    assert found.shape == (*shape[:-2], 100, 96)
+    last = Image.fromarray(patches.reshape(-1, *shape[-2:])[-1])
+    expected = np.array(last.resize((96, 100), Image.Resampling.BILINEAR), int)
+    assert np.abs(found.reshape(-1, 100, 96)[-1] - expected).max() <= 2
 
 
 @pytest.mark.parametrize("ratio", [1.0, 1.999, 2.0, 2.001, 4.6, 4.601])

@@ -11,7 +11,7 @@ import glyphs
 import numpy as np
 import pytest
 import safetensors.numpy
-from boostlocal_plugins.pretrained import runtime, weights
+from boostlocal_plugins.pretrained import mobilenet, quantisation, runtime, weights
 from builders import assert_same
 from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
@@ -26,18 +26,21 @@ from boostlocal.training.second_stage.schedule import SCHEDULES, schedule_for
 STRIDED = ("conv_stem", "blocks.0.0.conv", "blocks.1.0.conv", "2.0.dw_mid.conv")
 
 
+def convolved(x, kernel, step):
+    side = kernel.shape[-1]
+    padded = np.pad(x, [(side // 2,) * 2] * 2 + [(0, 0)])
+    patches = sliding_window_view(padded, (side, side), axis=(0, 1))[::step, ::step]
+    if kernel.shape[1] == 1:
+        return (patches * kernel[:, 0]).sum(axis=(3, 4))
+    return np.tensordot(patches, kernel, [(2, 3, 4), (1, 2, 3)])
+
+
 def reference_outputs(tensors, rgb):
     """The network on one 96 x 96 image, read from the published tensors alone."""
 
     def layer(x, name, norm, rectify=True):
         kernel = tensors[f"{name}.weight"].astype(float)
-        side, step = kernel.shape[-1], 2 if name.endswith(STRIDED) else 1
-        padded = np.pad(x, [(side // 2,) * 2] * 2 + [(0, 0)])
-        patches = sliding_window_view(padded, (side, side), axis=(0, 1))[::step, ::step]
-        if kernel.shape[1] == 1:
-            x = (patches * kernel[:, 0]).sum(axis=(3, 4))
-        else:
-            x = np.tensordot(patches, kernel, [(2, 3, 4), (1, 2, 3)])
+        x = convolved(x, kernel, 2 if name.endswith(STRIDED) else 1)
         x = (x - tensors[f"{norm}.running_mean"]) / np.sqrt(tensors[f"{norm}.running_var"] + 1e-5)
         x = x * tensors[f"{norm}.weight"] + tensors[f"{norm}.bias"]
         return np.maximum(x, 0) if rectify else x
@@ -45,13 +48,30 @@ def reference_outputs(tensors, rgb):
     x = layer((rgb / 255 - (0.485, 0.456, 0.406)) / (0.229, 0.224, 0.225), "conv_stem", "bn1")
     for block in ("0.0", "0.1", "1.0", "1.1"):
         x = layer(x, f"blocks.{block}.conv", f"blocks.{block}.bn1")
-    for block in range(6):
+    for block in range(5):
         before = x
         for part in ("dw_start", "pw_exp", "dw_mid", "pw_proj"):
             name = f"blocks.2.{block}.{part}"
             if f"{name}.conv.weight" in tensors:
                 x = layer(x, f"{name}.conv", f"{name}.bn", part in ("pw_exp", "dw_mid"))
         x = x + before if block else x
+    means, gains = (
+        np.array([tensors[f"blocks.2.{block}.pw_proj.bn.{name}"] for block in range(5)])
+        for name in ("bias", "weight")
+    )
+    return ((x - means.sum(axis=0)) / np.linalg.norm(gains, axis=0)).ravel()
+
+
+def reference_bytes(layers, ycbcr):
+    """The rounded network on one 96 x 96 image, in whole numbers."""
+    x = ycbcr.transpose(1, 2, 0) - 128.0
+    for block in mobilenet.BLOCKS:
+        before = x
+        for layer in block.layers:
+            kernel, biases, scales, zero = layers[layer]
+            sums = convolved(x, kernel.astype(float), layer.stride) + biases
+            x = np.rint(sums.astype(np.float32) * scales).clip(-zero, 255 - zero)
+        x = (x + before).clip(-128, 127) if block.residual else x
     return x.ravel()
 
 
@@ -99,7 +119,16 @@ def test_the_outputs_match_a_numpy_statement_of_the_network(pretrained, publishe
     rgb += grey[..., None]
     assert np.abs(rgb - image.reshape(96, 96, -1)).max() < 3
     expected = reference_outputs(safetensors.numpy.load_file(published), rgb)
-    np.testing.assert_allclose(outputs_of(pretrained, channels), expected, atol=2e-3)
+    errors = outputs_of(pretrained, channels) - expected
+    assert np.linalg.norm(errors) < 0.25 * np.linalg.norm(expected)  # Bytes are coarse.
+
+
+def test_onnx_runtime_computes_the_rounded_network(pretrained, portrait):
+    channels = pixels.to_channels(np.array(Image.fromarray(portrait).resize((96, 96))), True)
+    expected = reference_bytes(quantisation.rounded_layers(pretrained.shared), channels)
+    found = outputs_of(pretrained, channels) / quantisation.SIGNED_STEP
+    # A tie may round either way, and later layers spread that.
+    assert np.abs(found - expected).mean() < 2
 
 
 @pytest.mark.parametrize("size", [(40, 56), (200, 150), (40, 300)])
@@ -154,7 +183,7 @@ def test_the_order_of_the_look_features_keeps_no_cheap_type_from_the_early_looks
 
 def test_a_saved_model_holds_the_layers_once_and_needs_no_weights(detector, photos, no_weights):
     detector.save(path := no_weights / "glyphs.blm")
-    assert path.stat().st_size < 2 * 1.4e6  # The layers alone take 1.4 MB.
+    assert path.stat().st_size < 2.5e6  # The layers alone take 1 MB.
     image = photos.photos[0].image
     for copy in (boostlocal.load(path), pickle.loads(pickle.dumps(detector))):
         assert_same(copy.detect(image), detector.detect(image))
