@@ -4,14 +4,18 @@ import argparse
 import csv
 import zipfile
 from dataclasses import replace
+from functools import partial
 from itertools import cycle
 
+import hard_faces
 import numpy as np
 from common import data_folder
 from PIL import Image
 
 import boostlocal
 from boostlocal.core.boxes import centres, sides
+from boostlocal.io.dataset import as_backgrounds
+from boostlocal.io.photos import Photo
 
 RECIPE = {
     "window": (24, 24),
@@ -36,7 +40,7 @@ RECIPE = {
     "look_learner": "wide-network",
     "look_effort": 2,
 }
-CROPS_TO_LEARN_FROM = 15_000
+CROPS_TO_LEARN_FROM = 10_000
 _SHRUNK_SIDES = (64, 64, 64, 32)  # Some crops are made coarse, as distant faces are.
 # The model's box is FairFace's square. These take a labelled box to it, in shares of its height,
 # and are the medians by which the eyes and mouths of frontal faces then agree.
@@ -61,13 +65,40 @@ def faces_in_photos() -> boostlocal.Dataset:
     return boostlocal.Dataset(tuple(photos))
 
 
-def train(**options: object) -> boostlocal.Detector:
-    crops = [
+def photos_with_hard_copies() -> list[Photo]:
+    """Each photo also comes blurred or dim, and with a face hidden or cut off."""
+    photos, rng = list(faces_in_photos()), np.random.default_rng(0)
+    tones = cycle([hard_faces.blurred, hard_faces.dim])
+    parts = cycle([hard_faces.cut_off, partial(hard_faces.hidden, others=photos)])
+    return photos + [
+        replace(change(photo, rng), original=photo.image)
+        for photo in photos
+        for change in (next(tones), next(parts))
+    ]
+
+
+def backgrounds_with_hard_copies() -> list[Photo]:
+    """Without such copies, blur, shade or ink alone would mean a face."""
+    photos, rng = list(as_backgrounds(data_folder() / "backgrounds")), np.random.default_rng(1)
+    changes = cycle([hard_faces.blurred, hard_faces.dim, hard_faces.drawn])
+    return photos + [replace(next(changes)(photo, rng), original=photo.image) for photo in photos]
+
+
+def crops() -> list[Photo]:
+    """A seventh of them are drawn, and a seventh are dim."""
+    images = [
         Image.fromarray(crop).resize((side, side))
         for (crop, _), side in zip(fairface()[:CROPS_TO_LEARN_FROM], cycle(_SHRUNK_SIDES))
     ]
-    data = faces_in_photos() + boostlocal.Dataset.from_crops(crops, "face")
-    return boostlocal.train(data, negatives=data_folder() / "backgrounds", **RECIPE | options)
+    photos, rng = list(boostlocal.Dataset.from_crops(images, "face")), np.random.default_rng(2)
+    for first, change in enumerate([hard_faces.drawn, hard_faces.dim]):
+        photos[first::7] = [change(photo, rng) for photo in photos[first::7]]
+    return photos
+
+
+def train(**options: object) -> boostlocal.Detector:
+    photos = *photos_with_hard_copies(), *backgrounds_with_hard_copies(), *crops()
+    return boostlocal.train(boostlocal.Dataset(photos), **RECIPE | options)
 
 
 if __name__ == "__main__":

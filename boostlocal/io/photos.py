@@ -38,6 +38,8 @@ class Photo:
         Every box could be read, so what lies outside the boxes is background.
     is_correction
         A detector got this image wrong, so the trainer dwells on it.
+    original
+        The file that this is an altered copy of. Training holds out both or neither.
     """
 
     image: Path | Array
@@ -48,6 +50,7 @@ class Photo:
     is_crop: bool = False
     is_complete: bool = True
     is_correction: bool = False
+    original: Path | None = None
 
     def __post_init__(self) -> None:
         if len(self.crowd) != len(self.xyxy) and not self.crowd.any():

@@ -83,6 +83,8 @@ def held_out_of(photos: Sequence[Photo], groups: Sequence[Sequence[Photo]]) -> s
 
 
 def _original(photo: Photo) -> object:
-    """Roboflow exports augmented copies of a photo as NAME.rf.HASH."""
-    name = photo.image.name if isinstance(photo.image, Path) else ""
-    return name.partition(".rf.")[0] if ".rf." in name else photo
+    """What a photo shares with its copies. Roboflow exports those as NAME.rf.HASH."""
+    path = photo.original or photo.image
+    if not isinstance(path, Path):
+        return photo
+    return path.name.partition(".rf.")[0] if ".rf." in path.name else path

@@ -1,0 +1,115 @@
+"""Altered copies of grey photos, with the kinds of faces that a model's labels leave out.
+
+The training faces were labelled by a model, so few are blurred, dim, drawn, hidden or cut off.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from PIL import Image, ImageFilter
+
+from boostlocal.core.arrays import Array
+from boostlocal.core.boxes import areas, centres, sides
+from boostlocal.io.images import read_pixels
+from boostlocal.io.photos import Photo
+
+_USUAL_SIDE = 40
+_HEAD = np.array([0.68, 0.9])  # The radii of a head, in sides of its face's box.
+
+
+def blurred(photo: Photo, rng: np.random.Generator) -> Photo:
+    return _with_pixels(photo, _smoothed(photo, rng.uniform(0.03, 0.07)))
+
+
+def dim(photo: Photo, rng: np.random.Generator) -> Photo:
+    """The faces and some other places lie in shade. The photo is soft and grainy."""
+    grey = _smoothed(photo, rng.uniform(0.005, 0.03))
+    spread = min((_inside(grey, box).std() for box in photo.xyxy[~photo.ignored]), default=40)
+    # A face that is dark already must stay visible.
+    gain = min(rng.uniform(9, 22) / (spread + 1), 1) ** 0.5
+    elsewhere = rng.uniform(0, grey.shape[::-1], (0 if photo.is_crop else 3, 2))
+    shade = np.zeros(grey.shape)
+    for centre in np.vstack([centres(photo.xyxy), elsewhere]):
+        radii = _HEAD * _side(photo) * rng.uniform(0.8, 1.1)
+        aside = rng.choice([0, 0, -1, 1]) * radii * (0.7, 0)
+        shade = np.maximum(shade, _ellipse(grey.shape, centre + aside, radii, 0.4))
+    share = rng.uniform(0.5, 2)  # Of the dimming, out of 2, that the shade brings.
+    grey = grey * gain ** (2 - share + share * shade) + rng.uniform(0, 40)
+    return _with_pixels(photo, grey + rng.normal(0, rng.uniform(0, 5), grey.shape))
+
+
+def drawn(photo: Photo, rng: np.random.Generator) -> Photo:
+    """Ink wherever the photo is darker than its surroundings, with a blank border."""
+    width = rng.uniform(0.012, 0.02)
+    fine, coarse = _smoothed(photo, width), _smoothed(photo, width * rng.uniform(2, 3.5))
+    darker = np.pad(((coarse - fine) / (coarse + 40))[2:-2, 2:-2], 2)
+    least, most = np.quantile(darker, (rng.uniform(0.68, 0.88), 0.97))
+    ink = np.clip((darker - least) / (most - least + 0.01), 0, 1)
+    return _with_pixels(photo, rng.uniform(150, 255) * (1 - rng.uniform(0.4, 1) * ink))
+
+
+def cut_off(photo: Photo, rng: np.random.Generator) -> Photo:
+    """An edge of the photo passes through one face."""
+    grey, face = read_pixels(photo.image), rng.choice(photo.xyxy[~photo.ignored])
+    frame, edge = np.array([0, 0, *grey.shape[::-1]]), rng.choice(4, p=(0.4, 0.1, 0.4, 0.1))
+    through = face[edge] + rng.uniform(0.1, 0.4) * (face[edge - 2] - face[edge])
+    frame[edge] = np.clip(round(through), 0, frame[2 + edge % 2])
+    left, top, right, bottom = frame
+    xyxy = np.clip(photo.xyxy - np.tile(frame[:2], 2), 0, np.tile(frame[2:] - frame[:2], 2))
+    share = areas(xyxy) / areas(photo.xyxy)
+    some = sides(xyxy).min(axis=1) >= 2
+    ignored = photo.ignored | (share < 0.5)
+    return Photo(grey[top:bottom, left:right], xyxy[some], photo.labels[some], ignored[some])
+
+
+def hidden(photo: Photo, rng: np.random.Generator, others: Sequence[Photo]) -> Photo:
+    """A head or some other part of another photo stands in front of one face."""
+    grey, face = read_pixels(photo.image), rng.choice(photo.xyxy[~photo.ignored])[None]
+    other = others[rng.integers(len(others))]
+    source, part = Image.fromarray(read_pixels(other.image)), rng.choice(other.xyxy[~other.ignored])
+    is_head, own_side = rng.random() < 0.5, part[2] - part[0]
+    middle = centres(part[None])[0] if is_head else rng.uniform(0.2, 0.8, 2) * source.size
+    side, angle = sides(face).mean() * rng.uniform(0.9, 1.4), rng.uniform(-0.2, np.pi + 0.2)
+    away = _HEAD * side + sides(face)[0] * rng.uniform(-0.05, 0.22)
+    centre, scale = centres(face)[0] + away * (np.cos(angle), np.sin(angle)), own_side / side
+    x, y = middle - scale * centre
+    mapping = grey.shape[::-1], Image.Transform.AFFINE, (scale, 0, x, 0, scale, y)
+    front = np.array(source.transform(*mapping, Image.Resampling.BILINEAR, fillcolor=90))
+    cover = _ellipse(grey.shape, centre, _HEAD * side, 0.08)
+    lost = np.array([_inside(cover, box).mean() > 0.55 for box in photo.xyxy])
+    photo = replace(photo, ignored=photo.ignored | lost)
+    if is_head:
+        box = np.hstack([centre - side / 2, centre + side / 2])
+        clipped = np.clip(box, 0, np.tile(grey.shape[::-1], 2))[None]
+        if sides(clipped).min() >= 2:
+            ignored = np.append(photo.ignored, areas(clipped)[0] < 0.6 * side**2)
+            labels = np.append(photo.labels, photo.labels[0])
+            photo = Photo(grey, np.vstack([photo.xyxy, clipped]), labels, ignored)
+    return _with_pixels(photo, grey + cover * (front - grey.astype(float)))
+
+
+def _side(photo: Photo) -> float:
+    faces = photo.xyxy[~photo.ignored]
+    return float(np.median(sides(faces))) if len(faces) else _USUAL_SIDE
+
+
+def _smoothed(photo: Photo, share: float) -> Array:
+    """Blurred, with a spread of this share of a face's side."""
+    image = Image.fromarray(read_pixels(photo.image))
+    return np.array(image.filter(ImageFilter.GaussianBlur(share * _side(photo))), float)
+
+
+def _ellipse(shape: tuple[int, ...], centre: Array, radii: Array, softness: float) -> Array:
+    y, x = np.ogrid[: shape[0], : shape[1]]
+    distances = np.hypot((x - centre[0]) / radii[0], (y - centre[1]) / radii[1])
+    return np.clip((1 - distances) / softness + 0.5, 0, 1)
+
+
+def _inside(values: Array, box: Array) -> Array:
+    left, top, right, bottom = np.clip(box, 0, np.tile(values.shape[::-1], 2) - 1).astype(int)
+    return values[top : bottom + 1, left : right + 1]
+
+
+def _with_pixels(photo: Photo, grey: Array) -> Photo:
+    return replace(photo, image=np.rint(grey).clip(0, 255).astype(np.uint8))
