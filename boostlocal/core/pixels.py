@@ -4,15 +4,17 @@ import numpy as np
 
 from boostlocal.core import _pixels
 from boostlocal.core.arrays import Array, Bytes, Size
+from boostlocal.parallel.threads import even_runs, map_threads
 
 NEUTRAL_CHROMA = 128
 _FROM_RGB = np.array([(76.5, 150.3, 29.2), (-43, -85, 128), (128, -107, -21)]) / 256
 # What reading BGR as RGB does to grey and to both chromas, measured from neutral.
 SWAP_RED_AND_BLUE = _FROM_RGB[:, ::-1] @ np.linalg.inv(_FROM_RGB)
 _ROWS_AT_ONCE = 256  # Bounds the copy that a strided image needs.
+_PIXELS_FOR_A_THREAD = 1 << 19
 
 
-def to_channels(pixels: Bytes, colour: bool) -> Bytes:
+def to_channels(pixels: Bytes, colour: bool, threads: int = 1) -> Bytes:
     """Turn (height, width) grey or (height, width, 3) RGB into grey, and Cb and Cr if colour."""
     if pixels.ndim == 2 and not colour:
         return np.ascontiguousarray(pixels)[None]
@@ -23,9 +25,12 @@ def to_channels(pixels: Bytes, colour: bool) -> Bytes:
         # `bgr[..., ::-1]` is read in the order of its memory, since copying it would be slow.
         is_bgr = pixels.strides[2] < 0
         stored = pixels[..., ::-1] if is_bgr else pixels
-        for top in range(0, len(pixels), _ROWS_AT_ONCE):
-            rows = np.ascontiguousarray(stored[top : top + _ROWS_AT_ONCE])
-            _pixels.to_channels(rows, is_bgr, channels, top)
+
+        def convert(rows: slice) -> None:
+            _pixels.to_channels(np.ascontiguousarray(stored[rows]), is_bgr, channels, rows.start)
+
+        sharing = min(threads, 1 + channels[0].size // _PIXELS_FOR_A_THREAD)
+        map_threads(convert, even_runs(len(pixels), sharing, 1, _ROWS_AT_ONCE), sharing)
     return channels
 
 

@@ -8,7 +8,7 @@ from boostlocal.core.arrays import Array, Bytes, Floats, Size
 from boostlocal.core.boxes import centres, sides
 from boostlocal.detection import _looks
 from boostlocal.model import BOX_OUTPUTS, SIZE_INPUTS, Look, input_width
-from boostlocal.parallel.threads import map_threads
+from boostlocal.parallel.threads import even_runs, map_threads
 from boostlocal.plugin import MultiOutputLearner, PluginError, Stack, Windows
 
 # Offsets of the centre, in box sides, and of the log sides. These factors give each a like spread.
@@ -17,6 +17,7 @@ _FAR_OFFSET, _WORTH_REPEATING = 0.55, -2.0  # The second is in log-odds.
 _WIDEST_LOG_ASPECT = 1.6
 _SHORTEST_SIDE = 2.0
 _BOXES_AT_ONCE = 96
+_COST_OF_A_THREAD = 6000  # Less work than this, in features' `unit_cost`, is not worth sharing out.
 
 
 class LookRunner:
@@ -33,6 +34,8 @@ class LookRunner:
         ]
         self._response_count = int(starts[-1])
         self._box_in_crop = look.window[0] / look.context, look.window[1] / look.context
+        cost = sum(kind.unit_cost for kind in {feature.type for feature in look.features})
+        self._fewest_to_share = int(_COST_OF_A_THREAD / max(cost, 1)) + 1
         self._predictors = []
         for weak in look.weaks:
             assert isinstance(weak.learner, MultiOutputLearner)
@@ -54,15 +57,16 @@ class LookRunner:
     ) -> tuple[Floats, Floats]:
         """As `run`, without a second pass."""
 
-        def run_from(start: int) -> tuple[Floats, Floats]:
-            some = xyxy[start : start + _BOXES_AT_ONCE]
+        def run_on(rows: slice) -> tuple[Floats, Floats]:
+            some = xyxy[rows]
             crops = np.empty((len(some), len(octaves[0]), *self.look.crop_size[::-1]), np.uint8)
             seen = np.empty(some.shape)
             _looks.cut(octaves, some, factor, *self._box_in_crop, crops, seen)
             outputs = self.predict(self.describe(crops, sides(seen)))
             return shifted(seen, outputs[:, 1:BOX_OUTPUTS]), outputs
 
-        parts = map_threads(run_from, range(0, len(xyxy), _BOXES_AT_ONCE), threads)
+        runs = even_runs(len(xyxy), threads, self._fewest_to_share, _BOXES_AT_ONCE)
+        parts = map_threads(run_on, runs, threads)
         boxes, outputs = parts[0] if len(parts) == 1 else map(np.vstack, zip(*parts, strict=True))
         _, height, width = octaves[0].shape
         return within(boxes, (width / factor, height / factor)), outputs

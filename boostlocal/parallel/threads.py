@@ -1,9 +1,11 @@
-"""Short-lived threads over kernels that release the GIL. No pool stays, so forking is safe."""
+"""Shares work out to threads, over kernels that release the GIL."""
 
 import operator
 import os
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from queue import SimpleQueue
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -40,12 +42,63 @@ def map_threads(
         except BaseException as error:
             failures.append(error)
 
-    helpers = [threading.Thread(target=drain) for _ in range(min(threads, len(items)) - 1)]
-    for helper in helpers:
-        helper.start()
+    finished = [_Helper.free().take(drain) for _ in range(min(threads, len(items)) - 1)]
     drain()
-    for helper in helpers:
-        helper.join()
+    for lock in finished:
+        lock.acquire()
     if failures:
         raise failures[0]
     return [results[index] for index in range(len(items))]
+
+
+def even_runs(count: int, threads: int, fewest: int, most: int) -> list[slice]:
+    """Cut `count` rows into runs of at most `most`, alike for all the threads that get `fewest`."""
+    sharing = max(min(threads, count // fewest), 1)
+    runs = sharing * -(-count // (most * sharing))
+    return [slice(count * run // runs, count * (run + 1) // runs) for run in range(runs)]
+
+
+class _Helper(threading.Thread):
+    """A thread that sleeps between jobs, since starting one takes as long as a small scan."""
+
+    def __init__(self) -> None:
+        super().__init__(name="boostlocal", daemon=True)
+        self._jobs: SimpleQueue[tuple[Callable[[], None], threading.Lock] | None] = SimpleQueue()
+        self.start()
+
+    @classmethod
+    def free(cls) -> "_Helper":
+        try:
+            return _idle.pop()  # This is atomic, so callers need no lock.
+        except IndexError:
+            return cls()
+
+    def take(self, job: Callable[[], None]) -> "threading.Lock":
+        """Start a job that raises nothing. The lock is released when it is done."""
+        finished = threading.Lock()
+        finished.acquire()
+        self._jobs.put((job, finished))
+        return finished
+
+    def run(self) -> None:
+        for job, finished in iter(self._jobs.get, None):
+            job()
+            del job  # It may hold an image.
+            _idle.append(self)
+            finished.release()
+
+    def end(self) -> None:
+        self._jobs.put(None)
+        self.join()
+
+
+def _end_idle_helpers() -> None:
+    with suppress(IndexError):
+        while True:
+            _idle.pop().end()
+
+
+_idle: list[_Helper] = []
+if hasattr(os, "register_at_fork"):
+    # A forked child has none of its parent's threads, and Python warns of a fork while any live.
+    os.register_at_fork(before=_end_idle_helpers, after_in_child=_idle.clear)

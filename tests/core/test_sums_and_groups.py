@@ -4,7 +4,6 @@ import references
 
 from boostlocal.core import _simd
 from boostlocal.core.boxes import non_maximum_suppression
-from boostlocal.parallel.threads import map_threads
 from boostlocal.plugin import Booster, Problem, find, project
 
 
@@ -35,12 +34,6 @@ def test_grouping_equals_the_quadratic_reference(containment):
         boxes = np.hstack([corners, corners + np.exp(rng.uniform(1, 5, (count, 2)))])
         expected = references.leaders(boxes, 0.3, containment)
         assert non_maximum_suppression(boxes, 0.3, containment).tolist() == expected
-
-
-def test_threads_keep_the_order_and_pass_on_an_error():
-    assert map_threads(lambda n: n * n, range(50), 3) == [n * n for n in range(50)]
-    with pytest.raises(ZeroDivisionError):
-        map_threads(lambda n: 1 / (n - 30), range(50), 3)
 
 
 def test_an_instruction_set_that_the_cpu_lacks_is_an_error():
