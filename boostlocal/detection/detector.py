@@ -100,7 +100,7 @@ class Detector:
             raise ValueError(f"threshold must be a number or None, got {threshold!r}")
         scan, threads = self._scan_with(step, scale_factor, angles), thread_count(n_threads)
         given = read_pixels(image)
-        channels = pixels.to_channels(given, self._model.colour)
+        channels = pixels.to_channels(given, self._model.colour, threads)
         if self._model.colour:
             check_colours(self._model.colour_needs, channels, given.ndim == 2)
         found = Detections.joined(
@@ -256,20 +256,26 @@ class Detector:
         merge: bool,
     ) -> Detections:
         """What every cascade finds at one angle."""
-        _, height, width = channels.shape
+        stage, halvings = self._second_stage, 0
+        if stage and merge and angle:  # Rotating the whole image would cost more than the search.
+            unread = stage.unread_octaves(self._scanners(scan), sizes[0])
+            halvings = min(unread, last_octave(channels))
+            channels = pixels.octaves_of(channels, halvings)[-1]
+        (_, height, width), factor = channels.shape, 0.5**halvings
         rotation = Rotation((width, height), angle) if angle and channels.size else None
         upright = rotation.apply(channels, threads=threads) if rotation else channels
         scanners = self._scanners(scan, *([(width, height), angle] if rotation else []))
-        if stage := self._second_stage:
-            search = stage.search if merge else stage.search_windows
-            found = search(scanners, upright, sizes, threads)
-        else:
+        if not stage:
             found = _scan_alone(scanners, upright, sizes, threads, merge)
+        elif merge:
+            found = stage.search(scanners, upright, sizes, threads, factor)
+        else:
+            found = stage.search_windows(scanners, upright, sizes, threads)
         if angle:
             found = replace(found, angles=np.full(len(found), float(angle)))
         if rotation:
-            xyxy, inside = rotation.restore(found.xyxy)
-            found = replace(found, xyxy=xyxy)[inside]
+            xyxy, inside = rotation.restore(found.xyxy * factor)
+            found = replace(found, xyxy=xyxy / factor)[inside]
         return found
 
 

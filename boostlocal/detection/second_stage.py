@@ -38,18 +38,44 @@ class SecondStageRunner:
         channels: Bytes,
         sizes: tuple[float | None, float | None],
         threads: int,
+        factor: float = 1.0,
     ) -> Detections:
-        """Both stages on one image. `sizes` bound the shorter side of the corrected boxes."""
-        # Large windows are few, and suppress smaller ones. Leaving them out would change scores.
-        scanned = [
-            (least_to_scan(scanner, sizes[0], self.stage.size_slack), None) for scanner in scanners
-        ]
-        octaves, candidates = propose(scanners, channels, scanned, threads)
-        found = self.decide(self.examine(octaves, candidates, threads=threads))
+        """Both stages on one image, which `channels` hold scaled by `factor`.
+
+        `sizes` bound the shorter side of the corrected boxes.
+        """
+        found = self.decide(self.candidates(scanners, channels, factor, sizes[0], threads))
         if sizes == (None, None):
             return found
         shorter = sides(found.xyxy).min(axis=1)
         return found[(shorter >= (sizes[0] or 0)) & (shorter <= (sizes[1] or math.inf))]
+
+    def candidates(
+        self,
+        scanners: Sequence[Scanner],
+        channels: Bytes,
+        factor: float,
+        min_size: float | None = None,
+        threads: int = 1,
+    ) -> Candidates:
+        """What `search` decides about."""
+        leasts = [least_to_scan(one, min_size, self.stage.size_slack) for one in scanners]
+        if factor != 1:
+            pairs = zip(leasts, scanners, strict=True)
+            leasts = [factor * (least or one.cascade.min_size) for least, one in pairs]
+        # Large windows are few, and suppress smaller ones. Leaving them out would change scores.
+        octaves, found = propose(scanners, channels, [(one, None) for one in leasts], threads)
+        return self.examine(octaves, found._replace(xyxy=found.xyxy / factor), factor, threads)
+
+    def unread_octaves(self, scanners: Sequence[Scanner], min_size: float | None) -> int:
+        """How often an image can be halved, and still fill every window that will be cut from it."""
+        finest = max(max(look.window) / look.context for look in self.stage.looks)
+        spare = min(
+            (least_to_scan(one, min_size, self.stage.size_slack) or one.cascade.min_size)
+            / max(finest, min(one.cascade.box[2:]))
+            for one in scanners
+        )
+        return max(math.floor(math.log2(spare)), 0)
 
     def examine(
         self,
@@ -129,8 +155,7 @@ class SecondStageRunner:
             means = voted(np.hstack([xyxy, votes]), log_odds[rows], leaders)[kept]
             rows, votes = rows[kept], means[:, 4:]
             chances = softly_suppressed(means[:, :4], sigmoid(log_odds[rows]), stage)
-            right = np.minimum(chances * votes.max(axis=1), 1 - 1e-12)
-            scores = right / (1 - right) * SCORE_OF_EVEN_ODDS
+            scores = _as_scores(chances * votes.max(axis=1))
             labels = self._labels[self._groups == group][votes.argmax(axis=1)]
             angles = np.zeros(len(rows))
             parts.append(Detections(means[:, :4], scores, labels, angles, found.views[rows]))
@@ -148,7 +173,7 @@ class SecondStageRunner:
             before = scores[rows] / (scores[rows] + SCORE_OF_EVEN_ODDS)
             after = softly_suppressed(found.xyxy[rows], before, stage, found.angles[rows])
             kept[rows], doubted = True, after < before
-            scores[rows[doubted]] = after[doubted] / (1 - after[doubted]) * SCORE_OF_EVEN_ODDS
+            scores[rows[doubted]] = _as_scores(after[doubted])
         return replace(found, scores=scores)[kept]
 
     def _log_odds(self, found: Candidates) -> Floats:
@@ -158,6 +183,11 @@ class SecondStageRunner:
         """Each label's probability, given that there is an object."""
         several = len(self._labels) > 1
         return softmax(found.label_logits) if several else np.ones((len(found.xyxy), 1))
+
+
+def _as_scores(chances: Floats) -> Floats:
+    chances = np.minimum(chances, 1 - 1e-12)
+    return chances / (1 - chances) * SCORE_OF_EVEN_ODDS
 
 
 def sigmoid(log_odds: Array) -> Array:

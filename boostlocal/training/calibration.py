@@ -27,7 +27,7 @@ _MOST_CROPS = 200
 _LEAST_RECALL = 0.8
 _SCENES_OVER_CROPS = 0.6  # Objects in scenes are less tidy than crops, and score lower.
 _ANY_COLOURS = ColourNeeds(copes_with_grey=True)  # A grey training photo needs no warning.
-_FALSE_ALARMS_FOR_EACH_PIXEL = 0.05 / (640 * 480)
+_FALSE_ALARMS = 0.05
 _SOFTNESS = 0.3  # In log score: how far a held-out detection's score may be off on new photos.
 _NEARLY_BEST = 0.01
 _SURVIVAL_PHOTOS = 6
@@ -100,7 +100,7 @@ def _operating_point(
     if hits:
         return _best_f1(np.log(hits), np.log(false), objects)
     # New backgrounds will hold worse false alarms than the few that were seen, so add a margin.
-    allowed = int(area * _FALSE_ALARMS_FOR_EACH_PIXEL)
+    allowed = held_out.allowed_in(area, _FALSE_ALARMS)
     false.sort(reverse=True)
     strict = max(false[allowed] * (1 + 1 / (allowed + 1)) if allowed < len(false) else 0, 1.0)
     # A short cascade may score few objects that high, and finding nothing helps nobody.

@@ -49,6 +49,11 @@ def scenes_of(plan: TrainingPlan) -> list[Photo]:
     return (scenes or others)[:MOST_PHOTOS]
 
 
+def allowed_in(area: float, false_alarms: float) -> int:
+    """How many false alarms this many pixels may hold, at a rate for each 640 x 480."""
+    return int(false_alarms * area / (640 * 480))
+
+
 def measure(
     detect: Callable[[Bytes, float], Detections],
     found: Sequence[Detections],

@@ -1,16 +1,17 @@
 """Builds a model with a second stage: cascades that propose, then looks that decide."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from boostlocal.core.arrays import Array, Bytes
-from boostlocal.detection.candidates import Candidates, propose
 from boostlocal.detection.detections import Detections
 from boostlocal.detection.scanner import Scanner
 from boostlocal.detection.second_stage import SecondStageRunner
+from boostlocal.io.photos import Photo
 from boostlocal.model import Cascade, Model, SecondStage
 from boostlocal.parallel.threads import map_threads
 from boostlocal.training import held_out
@@ -32,7 +33,6 @@ from boostlocal.training.time_budget import TimeBudget
 _MOST_PROPOSALS, _USUAL_SAMPLES = 60_000, 8000  # With more samples, the limit grows in proportion.
 _PROBE_SAMPLES = 1000, 5000  # The fewest and the most for a look that tests an augmentation.
 _SECONDS_OF_A_HURRY = 15  # With less of the time budget left, work is cut to its minimum.
-_USUAL_AREA = 640 * 480
 _FEW_PHOTOS = 500  # With more, the held-out ones add little.
 
 
@@ -63,16 +63,7 @@ class TwoStages:
         )
 
         self.progress.begin("Proposals", 0.1 * share)
-        proposals = training_proposals(
-            proposer, photos, scan, plan.images, self.threads, self._in_a_hurry()
-        )
-        # Crops score high, and would push the photos' false boxes out of one shared limit.
-        in_crops = np.array([photo.is_crop for photo in photos])[proposals.photos]
-        limit = int(growth * _MOST_PROPOSALS)
-        proposals = Proposals.joined(
-            [proposals.take(in_crops == kind).best(limit) for kind in (0, 1)]
-        )
-        proposals = proposals.best(len(proposals.scores))
+        proposals = self._proposals(proposer, photos, int(growth * _MOST_PROPOSALS))
         looks = self._with_safe_augmentation(looks, proposals, is_held_out)
 
         plans = schedule_for(settings.looks, looks.feature_types, settings.strictness)
@@ -110,22 +101,7 @@ class TwoStages:
             stage = extended(stage, ~is_held_out)
 
         self.progress.begin("Held-out photos", 0.05 * share)
-        scenes, examine = held_out.scenes_of(plan), self._examiner(proposer.cascades, stage)
-        found = map_threads(lambda photo: examine(*plan.images.read(photo)), scenes, self.threads)
-        stage = calibrated(stage, found, scenes)
-        if settings.false_alarms:
-            read = map(plan.images.read, scenes)
-            area = sum(channels[0].size / factor**2 for channels, factor in read)
-            most = int(settings.false_alarms * area / _USUAL_AREA)
-            stage = with_few_false_alarms(stage, found, scenes, most)
-        decide = SecondStageRunner(stage).decide
-
-        def detect(channels: Bytes, factor: float) -> Detections:
-            return decide(examine(channels, factor))
-
-        outcome = held_out.measure(
-            detect, list(map(decide, found)), plan, self.threads, self.budget
-        )
+        stage, outcome = self._calibrated(proposer.cascades, stage)
         if needs_all:
             stage = extended(stage, np.ones_like(is_held_out))
         model = Model(
@@ -136,6 +112,35 @@ class TwoStages:
             looks.augmentation,
             outcome._replace(was_cut_short=trainer.was_cut_short, proposed=proposer.recall),
         )
+
+    def _proposals(self, proposer: Proposer, photos: Sequence[Photo], limit: int) -> Proposals:
+        """Best first: at most `limit` in whole photos, and as many in crops."""
+        scan, images = self.plan.augmentation.scan, self.plan.images
+        found = training_proposals(proposer, photos, scan, images, self.threads, self._in_a_hurry())
+        # Crops score high, and would push the photos' false boxes out of one shared limit.
+        in_crops = np.array([photo.is_crop for photo in photos])[found.photos]
+        found = Proposals.joined([found.take(in_crops == kind).best(limit) for kind in (0, 1)])
+        return found.best(len(found.scores))
+
+    def _calibrated(
+        self, cascades: Sequence[Cascade], stage: SecondStage
+    ) -> tuple[SecondStage, held_out.Outcome]:
+        """The stage with the weights that the held-out photos give it, and how it does on them."""
+        plan, scenes = self.plan, held_out.scenes_of(self.plan)
+        scanners = [Scanner(cascade, plan.augmentation.scan) for cascade in cascades]
+        examine = partial(SecondStageRunner(stage).candidates, scanners)
+        found = map_threads(lambda photo: examine(*plan.images.read(photo)), scenes, self.threads)
+        stage = calibrated(stage, found, scenes)
+        if rate := self.settings.false_alarms:
+            area = sum(one[0].size / factor**2 for one, factor in map(plan.images.read, scenes))
+            stage = with_few_false_alarms(stage, found, scenes, held_out.allowed_in(area, rate))
+        decide = SecondStageRunner(stage).decide
+
+        def detect(channels: Bytes, factor: float) -> Detections:
+            return decide(examine(channels, factor))
+
+        decided = list(map(decide, found))
+        return stage, held_out.measure(detect, decided, plan, self.threads, self.budget)
 
     def _in_a_hurry(self) -> bool:
         return self.budget.seconds_left() < _SECONDS_OF_A_HURRY
@@ -158,17 +163,3 @@ class TwoStages:
         angles = " (objects lie at any angle)" * (chosen.tilt >= 180)
         self.progress.say(f"Chosen: mirror={chosen.mirror}, tilt={chosen.tilt:g}{angles}")
         return replace(looks, augmentation=chosen)
-
-    def _examiner(
-        self, cascades: Sequence[Cascade], stage: SecondStage
-    ) -> Callable[[Bytes, float], Candidates]:
-        """A function that runs both stages on a photo which is scaled by some factor."""
-        scanners = [Scanner(cascade, self.plan.augmentation.scan) for cascade in cascades]
-        runner = SecondStageRunner(stage)
-
-        def examine(channels: Bytes, factor: float) -> Candidates:
-            sizes = [(cascade.min_size * factor, None) for cascade in cascades]
-            octaves, found = propose(scanners, channels, sizes)
-            return runner.examine(octaves, found._replace(xyxy=found.xyxy / factor), factor)
-
-        return examine

@@ -14,6 +14,7 @@ import boostlocal
 from boostlocal.core import _simd
 from boostlocal.core.boxes import iou
 from boostlocal.detection.pyramid import Plan
+from boostlocal.detection.rotation import Rotation
 
 UNSEEN = photos(range(100, 116), THREE)
 (LARGE,) = photos([200], lambda sketch: [THREE(sketch) for _ in range(15)], size=(420, 300))
@@ -118,6 +119,20 @@ def test_a_search_over_angles_finds_turned_objects_once_each(glyph_detector):
         peak = found[fits[photo.labels == "peak"].max(axis=0, initial=0) > 0.5]
         right += (peak.labels.tolist(), peak.angles.tolist()) == (["peak"], [90])
     assert right >= 5
+
+
+def test_a_large_min_size_shrinks_the_image_before_it_is_rotated(face, portrait, monkeypatch):
+    turned = Image.fromarray(portrait).resize((1537, 1535)).rotate(-40, Image.Resampling.BICUBIC)
+    whole, widths, apply = face.detect(turned, angles=[40], min_size=60)[:1], [], Rotation.apply
+    monkeypatch.setattr(
+        Rotation,
+        "apply",
+        lambda own, channels, threads: widths.append(channels.shape[2]) or apply(own, channels),
+    )
+    found = face.detect(turned, angles=[40], min_size=200)
+    assert widths == [1537 // 4]
+    assert found.angles.tolist() == [40]
+    assert iou(found.xyxy, whole.xyxy) > 0.85
 
 
 @pytest.mark.parametrize(
