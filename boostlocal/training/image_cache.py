@@ -1,6 +1,7 @@
 """Reads the photos of a training run as they are needed, and keeps as many as memory allows."""
 
 import threading
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -24,8 +25,7 @@ class ImageCache:
     def __init__(self, colour: bool, octave: int = 0) -> None:
         self.colour, self.octave = colour, octave
         self._kept: dict[Photo, tuple[Bytes, float]] = {}
-        self._grey: set[Photo] = set()
-        self._turns: dict[Photo, int] = {}
+        self._changes: dict[Photo, tuple[Callable[[Bytes], Bytes], ...]] = {}
         self._spare = _BUDGET
         self._lock = threading.Lock()
 
@@ -34,17 +34,11 @@ class ImageCache:
 
     def grey_copy(self, photo: Photo) -> Photo:
         """A copy of the photo that this cache, in this process, gives without its colour."""
-        copy = replace(photo)
-        self._grey.add(copy)
-        if photo in self._turns:
-            self._turns[copy] = self._turns[photo]
-        return copy
+        return self._copy(photo, _without_colour)
 
     def turned_copy(self, background: Photo, turns: int) -> Photo:
         """As `grey_copy`, but turned by some right angles. The photo must have no box."""
-        copy = replace(background)
-        self._turns[copy] = turns
-        return copy
+        return self._copy(background, lambda channels: np.rot90(channels, turns, (1, 2)).copy())
 
     def read(self, photo: Photo) -> tuple[Bytes, float]:
         """The photo's channels, and the factor from its own pixels to theirs."""
@@ -52,10 +46,8 @@ class ImageCache:
             return self._kept[photo]
         image, halvings = read_halved(photo.image, self.octave)
         channels = pixels.to_channels(image, self.colour)
-        if photo in self._grey:
-            channels[1:] = pixels.NEUTRAL_CHROMA
-        if photo in self._turns:
-            channels = np.rot90(channels, self._turns[photo], (1, 2)).copy()
+        for change in self._changes.get(photo, ()):
+            channels = change(channels)
         more = int(np.clip(min(channels.shape[1:]).bit_length() - 7, 0, self.octave - halvings))
         found = pixels.octaves_of(channels, more)[-1], 0.5 ** (halvings + more)
         with self._lock:
@@ -63,3 +55,13 @@ class ImageCache:
                 self._spare -= found[0].nbytes
                 self._kept[photo] = found
         return found
+
+    def _copy(self, photo: Photo, change: Callable[[Bytes], Bytes]) -> Photo:
+        copy = replace(photo)
+        self._changes[copy] = (*self._changes.get(photo, ()), change)
+        return copy
+
+
+def _without_colour(channels: Bytes) -> Bytes:
+    channels[1:] = pixels.NEUTRAL_CHROMA
+    return channels

@@ -1,6 +1,5 @@
 """Rounds the network to bytes. Its batch normalisation tells each range, so no image is needed."""
 
-import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 

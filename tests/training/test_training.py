@@ -12,6 +12,7 @@ from boostlocal.io import model_file
 from boostlocal.io.photos import Photo
 from boostlocal.shapes import scene
 from boostlocal.training import time_budget
+from boostlocal.training.held_out import scenes_of
 from boostlocal.training.plan import plan_for
 from boostlocal.training.settings import Settings
 from boostlocal.training.thresholds import PassRateSchedule, RecallSchedule
@@ -101,6 +102,17 @@ def test_held_out_photos_are_never_learnt_from_and_corrections_are_never_held_ou
     made = plan(DATA + boostlocal.Dataset(corrections))
     assert made.held_out
     assert not set(made.held_out) & {*made.photos, *corrections}
+
+
+def test_an_altered_copy_is_held_out_with_its_original_and_sets_no_threshold(tmp_path):
+    originals = [replace(one, image=tmp_path / f"{n}.png") for n, one in enumerate(DATA)]
+    copies = [replace(one, original=own.image) for one, own in zip(DATA, originals, strict=True)]
+    for original, copy in zip(originals, copies, strict=True):
+        Image.fromarray(copy.image).save(original.image)
+    made = plan(boostlocal.Dataset((*originals, *copies)))
+    held = [[photo in made.held_out for photo in kind] for kind in (originals, copies)]
+    assert held[0] == held[1]
+    assert set(scenes_of(made)) == set(made.held_out) - set(copies) != set()
 
 
 @pytest.mark.parametrize("looks", [0, 3])
