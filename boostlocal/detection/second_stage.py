@@ -68,7 +68,7 @@ class SecondStageRunner:
         return self.examine(octaves, found._replace(xyxy=found.xyxy / factor), factor, threads)
 
     def unread_octaves(self, scanners: Sequence[Scanner], min_size: float | None) -> int:
-        """How often an image can be halved, and still fill every window that will be cut from it."""
+        """How often an image can be halved, and still fill every window that is cut from it."""
         finest = max(max(look.window) / look.context for look in self.stage.looks)
         spare = min(
             (least_to_scan(one, min_size, self.stage.size_slack) or one.cascade.min_size)

@@ -41,8 +41,8 @@ _LARGEST_WEIGHT = 1e4
 class Pretrained(FeatureType):
     """The outputs of MobileNetV4's layers, as it was trained on ImageNet.
 
-    The outputs are standard scores on a grid, and a feature is a cell or the mean of some. Its row holds the
-    part's number, and whether colour is read. One pass of the network serves all parts.
+    The outputs are standard scores on a grid, and a feature is a cell or the mean of some. Its row
+    holds the part's number, and whether colour is read. One pass of the network serves all parts.
     """
 
     name = "pretrained"
