@@ -89,6 +89,13 @@ def hidden(photo: Photo, rng: np.random.Generator, others: Sequence[Photo]) -> P
     return _with_pixels(photo, grey + cover * (front - grey.astype(float)))
 
 
+def piece_of(background: Photo, rng: np.random.Generator) -> Photo:
+    """A part of a photo without faces, of the size of a face's crop."""
+    grey, side = read_pixels(background.image), rng.integers(32, 72)
+    top, left = rng.integers(np.maximum(np.subtract(grey.shape, side), 1))
+    return Photo(grey[top : top + side, left : left + side])
+
+
 def _side(photo: Photo) -> float:
     faces = photo.xyxy[~photo.ignored]
     return float(np.median(sides(faces))) if len(faces) else _USUAL_SIDE

@@ -27,18 +27,19 @@ RECIPE = {
     "tilt": 20,
     "augmentation": 0.6,
     "steps": 256,
-    "samples": 60_000,
+    "samples": 150_000,
     "effort": 1.0,
     "mining": 0.6,
     "shrinkage": 0.5,
     "recall_loss": 0.08,
-    "proposals": 0.32,
+    "proposals": 0.23,
     "strictness": 1.4,
     "false_alarms": 0.05,
     "size_slack": 1,
     "looks": 3,
     "look_learner": "wide-network",
-    "look_effort": 2,
+    "look_effort": 0.7,
+    "look_context": 1.25,
 }
 CROPS_TO_LEARN_FROM = 10_000
 _SHRUNK_SIDES = (64, 64, 64, 32)  # Some crops are made coarse, as distant faces are.
@@ -78,10 +79,14 @@ def photos_with_hard_copies() -> list[Photo]:
 
 
 def backgrounds_with_hard_copies() -> list[Photo]:
-    """Without such copies, blur, shade or ink alone would mean a face."""
+    """Without such copies, blur, shade, ink or filling a small image would mean a face."""
     photos, rng = list(as_backgrounds(data_folder() / "backgrounds")), np.random.default_rng(1)
     changes = cycle([hard_faces.blurred, hard_faces.dim, hard_faces.drawn])
-    return photos + [replace(next(changes)(photo, rng), original=photo.image) for photo in photos]
+    copies = [next(changes)(photo, rng) for photo in photos]
+    pieces = [hard_faces.piece_of(photo, rng) for photo in photos + copies]
+    return photos + [
+        replace(copy, original=photo.image) for copy, photo in zip(copies + pieces, cycle(photos))
+    ]
 
 
 def crops() -> list[Photo]:

@@ -66,7 +66,9 @@ class TwoStages:
         proposals = self._proposals(proposer, photos, int(growth * _MOST_PROPOSALS))
         looks = self._with_safe_augmentation(looks, proposals, is_held_out)
 
-        plans = schedule_for(settings.looks, looks.feature_types, settings.strictness)
+        plans = schedule_for(
+            settings.looks, looks.feature_types, settings.strictness, settings.look_context
+        )
         trainer = SecondStageTrainer(
             looks,
             plans,

@@ -78,6 +78,13 @@ def test_strictness_raises_the_thresholds_of_the_looks_before_the_last():
     assert schedule_for(1, [], 1) == schedule_for(1, [])
 
 
+@pytest.mark.parametrize(("looks", "changed"), [(1, 0), (3, 1)])
+def test_look_context_widens_one_look_and_keeps_its_detail(looks, changed):
+    expected = schedule_for(looks, [])
+    expected[changed] = expected[changed]._replace(side=40, context=1.75)
+    assert schedule_for(looks, [], context=1.25) == expected
+
+
 def test_the_limit_on_crops_leaves_out_neither_photos_nor_a_rare_label(monkeypatch):
     monkeypatch.setattr(look_photos, "_MOST_CROPS", 12)
     whole = plan(CROSSES + blank_crops(300, "cross") + blank_crops(6, "peak"))

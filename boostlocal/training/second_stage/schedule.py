@@ -6,6 +6,7 @@ from typing import NamedTuple
 from boostlocal.plugin import FeatureType
 
 _COSTLY = 10_000  # From this `unit_cost` on, a feature type is kept to the last look.
+_SIDE_UNIT = 8
 
 
 class LookPlan(NamedTuple):
@@ -78,9 +79,15 @@ CASCADE_WEIGHT = 0.45
 _COSTLY_LOOK = LookPlan(64, 1.25, None, 6, (0.2, 0.35), 0.09, (0.35, 0.75), -1.0, 0.9, costly=True)
 
 
-def schedule_for(looks: int, kinds: Sequence[FeatureType], strictness: float = 0) -> list[LookPlan]:
-    """The usual schedule, changed for a costly feature type and for the setting `strictness`."""
-    *earlier, last = SCHEDULES[looks]
+def schedule_for(
+    looks: int, kinds: Sequence[FeatureType], strictness: float = 0, context: float = 1
+) -> list[LookPlan]:
+    """The usual schedule, changed for a costly feature type, `strictness` and `look_context`."""
+    plans, middle = list(SCHEDULES[looks]), min(looks - 1, 1)
+    # The window grows with the context, so that the object keeps about as many pixels.
+    side = _SIDE_UNIT * round(context * plans[middle].side / _SIDE_UNIT)
+    plans[middle] = plans[middle]._replace(side=side, context=context * plans[middle].context)
+    *earlier, last = plans
     if any(kind.unit_cost >= _COSTLY for kind in kinds):
         # The last look is then larger, counts most, and sees fewer boxes.
         earlier, last = [plan._replace(weight=0.6 * plan.weight) for plan in earlier], _COSTLY_LOOK

@@ -19,7 +19,7 @@ from boostlocal.training.second_stage.samples import by_photo
 from boostlocal.training.second_stage.schedule import LookPlan
 
 _BOXES_TO_CHOOSE_FEATURES = 600
-_FEWEST_SAMPLES, _MOST_SAMPLES = 1500, 400_000
+_FEWEST_SAMPLES, _MOST_SAMPLES = 1500, 1_500_000
 _PROPOSALS_IN_A_HURRY = 8000
 _EASY_WEIGHT = 0.02  # Keeps boxes that the last look was sure about among the samples.
 

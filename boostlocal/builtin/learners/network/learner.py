@@ -39,7 +39,7 @@ class Network(MultiOutputLearner):
     name = "network"
 
     def architecture(self, objective: Objective) -> Architecture:
-        return Architecture((3, 2), (32, 64, 64), dropout=0.15, weight_decay=1.0)
+        return Architecture((3, 2), (32, 64, 64), dropout=0.15, learning_rate=5e-3)
 
     def minimise(self, objective: Objective) -> State:
         input_count = objective.inputs.shape[1]
@@ -118,13 +118,13 @@ class Network(MultiOutputLearner):
 
 
 class WideNetwork(Network):
-    """As `network`, but larger and held back less. For second stages with thousands of objects."""
+    """As `network`, but larger and slower to learn. For second stages with thousands of objects."""
 
     name = "wide-network"
 
     def architecture(self, objective: Objective) -> Architecture:
         units = (32, 64, 96) if objective.screens else (48, 96, 128)
-        return Architecture((2, 3), units, dropout=0.03, weight_decay=0.4)
+        return Architecture((2, 3), units, dropout=0.03, learning_rate=2.5e-3)
 
 
 def _first_target(input_count: int) -> int:

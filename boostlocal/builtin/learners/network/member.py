@@ -13,13 +13,13 @@ from boostlocal.plugin import Array, Objective
 _UNITS_WITHOUT_A_GRID = 96
 _FINE_GRID, _COARSEST_GRID = 6, 3
 _EPOCHS, _BATCH, _FEWEST_STEPS = 3, 96, 120
-_LEARNING_RATE, _USUAL_FAN_IN, _WARM_UP = 5e-3, 700, 0.1
+_USUAL_FAN_IN, _WARM_UP = 700, 0.1
 _USUAL_STEPS = 2250
 _SAMPLES_TO_MEASURE = 12 * _BATCH
 
 
 class Architecture(NamedTuple):
-    """The size of a network, and how far it is kept from learning its samples by heart.
+    """The size of a network, and how it learns.
 
     Attributes
     ----------
@@ -32,7 +32,7 @@ class Architecture(NamedTuple):
     sides: tuple[int, int]
     units: tuple[int, int, int]
     dropout: float
-    weight_decay: float
+    learning_rate: float
 
 
 class Layer(NamedTuple):
@@ -93,14 +93,14 @@ class Member:
     def train(self) -> "Member":
         """Fit the layers, and then find the `factors` by which their values fill a byte."""
         count, rng = len(self.objective.inputs), self._rng
-        dropout, decay = self._architecture.dropout, self._architecture.weight_decay
+        dropout, highest_rate = self._architecture.dropout, self._architecture.learning_rate
         steps = max(int(_EPOCHS * self.objective.effort * count) // _BATCH, _FEWEST_STEPS)
         dropped = self.layers[-3].written if len(self.layers) > 2 else slice(0, self.size)
         # Random numbers would cost more than the rest of a step, so batches share a pool of masks.
         kept = rng.random((3 * _BATCH, dropped.stop - dropped.start)) >= dropout
         masks = (kept / (1 - dropout)).astype(np.float32)
-        # With more steps, a constant decay would forget what the earlier samples taught.
-        batch, decay = _Batch(self, _BATCH), decay * min(_USUAL_STEPS / steps, 1)
+        # With more steps, a constant weight decay would forget what the earlier samples taught.
+        batch, decay = _Batch(self, _BATCH), min(_USUAL_STEPS / steps, 1)
         moments = [
             [np.zeros((2, array.size), np.float32) for array in (layer.weights, layer.biases)]
             for layer in self.layers
@@ -111,7 +111,7 @@ class Member:
             outputs = batch.forward(rows, dropped, masks[first_mask : first_mask + _BATCH])
             gradients = batch.backward(self.objective.gradient(rows, outputs))
             done = (step + 0.5) / steps
-            rate = _LEARNING_RATE * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+            rate = highest_rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
             unbiased = rate * (1 - 0.99 ** (step + 1)) ** 0.5
             for layer, both, own in zip(self.layers, gradients, moments, strict=True):
                 slowed = unbiased * min((_USUAL_FAN_IN / len(layer.weights)) ** 0.5, 1)
