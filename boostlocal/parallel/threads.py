@@ -44,8 +44,11 @@ def map_threads(
 
     finished = [_Helper.free().take(drain) for _ in range(min(threads, len(items)) - 1)]
     drain()
-    for lock in finished:
-        lock.acquire()
+    try:
+        _wait_for(finished)
+    except BaseException as error:  # Ctrl-C. Python must not exit while a helper is in a kernel.
+        failures.append(error)
+        _wait_for(finished)
     if failures:
         raise failures[0]
     return [results[index] for index in range(len(items))]
@@ -90,6 +93,12 @@ class _Helper(threading.Thread):
     def end(self) -> None:
         self._jobs.put(None)
         self.join()
+
+
+def _wait_for(locks: Sequence["threading.Lock"]) -> None:
+    for lock in locks:
+        with lock:
+            pass
 
 
 def _end_idle_helpers() -> None:

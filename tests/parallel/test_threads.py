@@ -1,5 +1,7 @@
 import multiprocessing
+import signal
 import threading
+import time
 import weakref
 
 import numpy as np
@@ -32,6 +34,25 @@ def test_a_later_call_uses_the_same_threads():
 
 def test_work_may_share_itself_out_again():
     assert map_threads(lambda _: len(threads_that_meet(3)), range(8), 4) == [3] * 8
+
+
+@pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="needs POSIX signals")
+def test_ctrl_c_leaves_no_helper_at_work():
+    main, barrier, done = threading.current_thread(), threading.Barrier(2, timeout=60), []
+
+    def work(_):
+        barrier.wait()
+        if threading.current_thread() is not main:
+            time.sleep(0.05)
+            signal.pthread_kill(main.ident, signal.SIGINT)
+            time.sleep(0.05)
+            done.append(True)
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        map_threads(work, range(2), 2)
+    signal.signal(signal.SIGINT, before)
+    assert done
 
 
 def test_a_sleeping_thread_keeps_nothing_alive():
