@@ -3,7 +3,6 @@
 The training faces were labelled by a model, so few are blurred, dim, drawn, hidden or cut off.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -63,18 +62,17 @@ def cut_off(photo: Photo, rng: np.random.Generator) -> Photo:
     return Photo(grey[top:bottom, left:right], xyxy[some], photo.labels[some], ignored[some])
 
 
-def hidden(photo: Photo, rng: np.random.Generator, others: Sequence[Photo]) -> Photo:
-    """A head or some other part of another photo stands in front of one face."""
-    grey, face = read_pixels(photo.image), rng.choice(photo.xyxy[~photo.ignored])[None]
-    other = others[rng.integers(len(others))]
-    source, part = Image.fromarray(read_pixels(other.image)), rng.choice(other.xyxy[~other.ignored])
-    is_head, own_side = rng.random() < 0.5, part[2] - part[0]
-    middle = centres(part[None])[0] if is_head else rng.uniform(0.2, 0.8, 2) * source.size
+def hidden(photo: Photo, rng: np.random.Generator) -> Photo:
+    """A mirrored head, or some other part of the photo, stands in front of one face."""
+    grey, (face, part) = read_pixels(photo.image), rng.choice(photo.xyxy[~photo.ignored], (2, 1))
+    source = Image.fromarray(grey)  # Another photo might be one that training holds out.
+    is_head, own_side = rng.random() < 0.5, sides(part).mean()
+    middle = centres(part)[0] if is_head else rng.uniform(0.2, 0.8, 2) * source.size
     side, angle = sides(face).mean() * rng.uniform(0.9, 1.4), rng.uniform(-0.2, np.pi + 0.2)
     away = _HEAD * side + sides(face)[0] * rng.uniform(-0.05, 0.22)
     centre, scale = centres(face)[0] + away * (np.cos(angle), np.sin(angle)), own_side / side
-    x, y = middle - scale * centre
-    mapping = grey.shape[::-1], Image.Transform.AFFINE, (scale, 0, x, 0, scale, y)
+    x, y = middle + (scale, -scale) * centre
+    mapping = grey.shape[::-1], Image.Transform.AFFINE, (-scale, 0, x, 0, scale, y)
     front = np.array(source.transform(*mapping, Image.Resampling.BILINEAR, fillcolor=90))
     cover = _ellipse(grey.shape, centre, _HEAD * side, 0.08)
     lost = np.array([_inside(cover, box).mean() > 0.55 for box in photo.xyxy])

@@ -4,7 +4,6 @@ import argparse
 import csv
 import zipfile
 from dataclasses import replace
-from functools import partial
 from itertools import cycle
 
 import hard_faces
@@ -70,7 +69,7 @@ def photos_with_hard_copies() -> list[Photo]:
     """Each photo also comes blurred or dim, and with a face hidden or cut off."""
     photos, rng = list(faces_in_photos()), np.random.default_rng(0)
     tones = cycle([hard_faces.blurred, hard_faces.dim])
-    parts = cycle([hard_faces.cut_off, partial(hard_faces.hidden, others=photos)])
+    parts = cycle([hard_faces.cut_off, hard_faces.hidden])
     return photos + [
         replace(change(photo, rng), original=photo.image)
         for photo in photos

@@ -53,6 +53,8 @@ class Photo:
     original: Path | None = None
 
     def __post_init__(self) -> None:
+        if not isinstance(self.original, Path | None):
+            raise TypeError(f"original is a file's Path, not {type(self.original).__name__}")
         if len(self.crowd) != len(self.xyxy) and not self.crowd.any():
             object.__setattr__(self, "crowd", np.zeros(len(self.xyxy), bool))
 

@@ -42,9 +42,10 @@ def map_threads(
         except BaseException as error:
             failures.append(error)
 
-    finished = [_Helper.free().take(drain) for _ in range(min(threads, len(items)) - 1)]
-    drain()
+    finished: list[threading.Lock] = []
     try:
+        finished.extend(_Helper.free().take(drain) for _ in range(min(threads, len(items)) - 1))
+        drain()
         _wait_for(finished)
     except BaseException as error:  # Ctrl-C. Python must not exit while a helper is in a kernel.
         failures.append(error)
@@ -55,7 +56,7 @@ def map_threads(
 
 
 def even_runs(count: int, threads: int, fewest: int, most: int) -> list[slice]:
-    """Cut `count` rows into runs of at most `most`, alike for all the threads that get `fewest`."""
+    """Equal runs of at most `most` rows. A thread is used only if it gets at least `fewest`."""
     sharing = max(min(threads, count // fewest), 1)
     runs = sharing * -(-count // (most * sharing))
     return [slice(count * run // runs, count * (run + 1) // runs) for run in range(runs)]

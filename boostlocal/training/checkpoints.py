@@ -13,6 +13,7 @@ from boostlocal.io.model_file import ModelRecord, pack_model, unpack_model
 from boostlocal.io.photos import Photo
 from boostlocal.model import Cascade, Model
 from boostlocal.training.cascade import TrainingState
+from boostlocal.training.selection import source_of
 from boostlocal.training.settings import Settings
 
 _KIND = "checkpoint"
@@ -93,7 +94,7 @@ class Checkpoint:
 
 def _fingerprint(photos: Iterable[Photo]) -> str:
     """Depends on content alone, so the data may be moved or copied between two runs."""
-    digest = hashlib.sha256()
+    digest, sources = hashlib.sha256(), dict[object, int]()
     for photo in photos:
         image = photo.image
         digest.update(image.read_bytes() if isinstance(image, Path) else image.tobytes())
@@ -102,6 +103,7 @@ def _fingerprint(photos: Iterable[Photo]) -> str:
             photo.labels.tolist(),
             photo.ignored.tolist(),
             (photo.is_crop, photo.is_complete, photo.is_correction),
+            sources.setdefault(source_of(photo), len(sources)),
         )
         digest.update(msgspec.json.encode(described))
     return digest.hexdigest()

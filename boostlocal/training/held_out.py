@@ -41,7 +41,8 @@ class Outcome(NamedTuple):
 
 def scenes_of(plan: TrainingPlan) -> list[Photo]:
     """Fully labelled photos to calibrate on: the held-out ones or, with none, the others."""
-    scenes = [p for p in plan.held_out if p.is_complete and not (p.is_crop or p.original)]
+    scenes = [photo for photo in plan.held_out if not photo.is_crop and photo.is_complete]
+    scenes = [photo for photo in scenes if not photo.original] or scenes
     others = [photo for photo in plan.photos if not photo.is_crop]
     if scenes and not any(photo.is_object(plan.labels).any() for photo in scenes):
         # Backgrounds alone would say that every detection is false.

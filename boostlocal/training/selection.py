@@ -69,8 +69,8 @@ def held_out_of(photos: Sequence[Photo], groups: Sequence[Sequence[Photo]]) -> s
     """A share of the source photos of each group, and of those with no object, with all copies."""
     with_objects = {photo for group in groups for photo in group}
     groups = [*groups, [p for p in photos if p not in with_objects and not p.is_crop]]
-    corrected = {_original(photo) for photo in photos if photo.is_correction}
-    sources = [list(dict.fromkeys(map(_original, group))) for group in groups]
+    corrected = {source_of(photo) for photo in photos if photo.is_correction}
+    sources = [list(dict.fromkeys(map(source_of, group))) for group in groups]
     chosen: set[object] = set()
     for group in sorted(sources, key=len):
         wanted = min(math.ceil(_HELD_OUT_SHARE * len(group)), _MOST_HELD_OUT, len(group) - 1)
@@ -79,10 +79,10 @@ def held_out_of(photos: Sequence[Photo], groups: Sequence[Sequence[Photo]]) -> s
     for group in sources:
         if group and chosen.issuperset(group):
             chosen.remove(group[-1])
-    return {photo for photo in photos if _original(photo) in chosen}
+    return {photo for photo in photos if source_of(photo) in chosen}
 
 
-def _original(photo: Photo) -> object:
+def source_of(photo: Photo) -> object:
     """What a photo shares with its copies. Roboflow exports those as NAME.rf.HASH."""
     path = photo.original or photo.image
     if not isinstance(path, Path):

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from boostlocal_plugins.pretrained import mobilenet, weights
 from boostlocal_plugins.pretrained.extra import library
-from boostlocal_plugins.pretrained.runtime import NEUTRAL_CHROMA, Network
+from boostlocal_plugins.pretrained.runtime import Network
 
 from boostlocal.plugin import (
     GREY,
@@ -34,6 +34,7 @@ _HALVES = np.eye(2).repeat(mobilenet.CELLS // 2, axis=1)
 # After the cells come the means of the quarters and of the whole, which a shift changes less.
 _POOLING = (np.vstack([4 * np.kron(_HALVES, _HALVES), np.ones(_CELLS)]) / _CELLS).astype("f4")
 _PARTS = _CELLS + len(_POOLING)
+_NEUTRAL_CHROMA = 128
 _WINDOWS_AT_ONCE = 256
 _LARGEST_WEIGHT = 1e4
 
@@ -122,7 +123,7 @@ class Pretrained(FeatureType):
         outputs = np.empty((len(windows), _PARTS, mobilenet.DEPTH), np.float32)
         for start in range(0, len(windows), _WINDOWS_AT_ONCE):
             rows = np.arange(start, min(start + _WINDOWS_AT_ONCE, len(windows)))
-            crops = np.full((len(rows), 3, *windows.size[::-1]), NEUTRAL_CHROMA, np.uint8)
+            crops = np.full((len(rows), 3, *windows.size[::-1]), _NEUTRAL_CHROMA, np.uint8)
             for channel, plane in enumerate(_PLANES if colour else _PLANES[:1]):
                 crops[:, channel] = windows.take(rows).patches(plane)
             cells = self._network.describe(crops).reshape(len(rows), _CELLS, -1)

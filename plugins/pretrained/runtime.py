@@ -13,7 +13,6 @@ _OPSET, _IR_VERSION = 18, 8
 _EXTRAS = "com.microsoft"  # ONNX Runtime's own operators.
 _CROPS_AT_ONCE = 4  # The layers of a few crops stay in the CPU's cache.
 _SIZE = mobilenet.SIDE, mobilenet.SIDE
-NEUTRAL_CHROMA = 128
 
 
 class Network:

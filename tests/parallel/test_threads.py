@@ -49,9 +49,11 @@ def test_ctrl_c_leaves_no_helper_at_work():
             done.append(True)
 
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    with pytest.raises(KeyboardInterrupt):
-        map_threads(work, range(2), 2)
-    signal.signal(signal.SIGINT, before)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            map_threads(work, range(2), 2)
+    finally:
+        signal.signal(signal.SIGINT, before)
     assert done
 
 
@@ -69,6 +71,7 @@ def test_sleeping_threads_end_before_a_fork_and_both_sides_start_new_ones():
     child = multiprocessing.get_context("fork").Process(target=threads_that_meet, args=(3,))
     child.start()
     child.join(60)
+    child.kill()
     assert child.exitcode == 0
     assert [one for one in before if one.is_alive()] == [threading.current_thread()]
     assert len(threads_that_meet(3)) == 3

@@ -236,6 +236,12 @@ def test_a_model_with_bad_layers_is_refused(detector, pretrained, monkeypatch, c
         model_file.decode(model_file.encode(detector.model))
 
 
+@pytest.mark.parametrize("weight", [0, -1, 1e4, 1e-40])
+def test_senseless_stored_weights_still_give_finite_outputs(pretrained, portrait, weight):
+    kind = pretrained.restored(np.full_like(pretrained.shared, weight))
+    assert np.isfinite(outputs_of(kind, pixels.to_channels(portrait[:64, :64], True))).all()
+
+
 def test_a_model_cannot_ask_for_many_networks(detector, pretrained):
     stage = detector.model.second_stage
     first, last = stage.looks[-1].features[:-1], stage.looks[-1].features[-1]

@@ -133,6 +133,9 @@ def test_a_large_min_size_shrinks_the_image_before_it_is_rotated(face, portrait,
     assert widths == [1537 // 4]
     assert found.angles.tolist() == [40]
     assert iou(found.xyxy, whole.xyxy) > 0.85
+    assert not len(face.detect(turned, angles=[40], min_size=200, max_size=220))
+    assert len(face.detect(turned, angles=[40], min_size=200, max_size=400)) == 1
+    assert not len(face.detect(portrait[:3, :40], angles=[40], min_size=200))
 
 
 @pytest.mark.parametrize(

@@ -104,7 +104,7 @@ def test_held_out_photos_are_never_learnt_from_and_corrections_are_never_held_ou
     assert not set(made.held_out) & {*made.photos, *corrections}
 
 
-def test_an_altered_copy_is_held_out_with_its_original_and_sets_no_threshold(tmp_path):
+def test_an_altered_copy_is_held_out_with_its_original_and_left_out_of_the_figures(tmp_path):
     originals = [replace(one, image=tmp_path / f"{n}.png") for n, one in enumerate(DATA)]
     copies = [replace(one, original=own.image) for one, own in zip(DATA, originals, strict=True)]
     for original, copy in zip(originals, copies, strict=True):
@@ -113,6 +113,8 @@ def test_an_altered_copy_is_held_out_with_its_original_and_sets_no_threshold(tmp
     held = [[photo in made.held_out for photo in kind] for kind in (originals, copies)]
     assert held[0] == held[1]
     assert set(scenes_of(made)) == set(made.held_out) - set(copies) != set()
+    with pytest.raises(TypeError, match="original is a file's Path, not ndarray"):
+        replace(copies[0], original=copies[0].image)
 
 
 @pytest.mark.parametrize("looks", [0, 3])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from boostlocal.plugin import FeatureType
 
 _COSTLY = 10_000  # From this `unit_cost` on, a feature type is kept to the last look.
-_SIDE_UNIT = 8
+_SIDE_UNIT, _LONGEST_SIDE = 8, 64  # The built-in descriptors cover such windows whole.
 
 
 class LookPlan(NamedTuple):
@@ -83,11 +83,7 @@ def schedule_for(
     looks: int, kinds: Sequence[FeatureType], strictness: float = 0, context: float = 1
 ) -> list[LookPlan]:
     """The usual schedule, changed for a costly feature type, `strictness` and `look_context`."""
-    plans, middle = list(SCHEDULES[looks]), min(looks - 1, 1)
-    # The window grows with the context, so that the object keeps about as many pixels.
-    side = _SIDE_UNIT * round(context * plans[middle].side / _SIDE_UNIT)
-    plans[middle] = plans[middle]._replace(side=side, context=context * plans[middle].context)
-    *earlier, last = plans
+    *earlier, last = SCHEDULES[looks]
     if any(kind.unit_cost >= _COSTLY for kind in kinds):
         # The last look is then larger, counts most, and sees fewer boxes.
         earlier, last = [plan._replace(weight=0.6 * plan.weight) for plan in earlier], _COSTLY_LOOK
@@ -95,4 +91,8 @@ def schedule_for(
     for number, plan in enumerate(earlier):
         least = plan.threshold + strictness / (1 + number)
         earlier[number] = plan._replace(threshold=least, repeats=plan.repeats and strictness <= 1)
-    return [*earlier, last]
+    plans, second = [*earlier, last], min(looks - 1, 1)
+    # The window grows with the context, so that the object keeps about as many pixels.
+    side = min(_SIDE_UNIT * round(context * plans[second].side / _SIDE_UNIT), _LONGEST_SIDE)
+    plans[second] = plans[second]._replace(side=side, context=context * plans[second].context)
+    return plans
