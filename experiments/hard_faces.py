@@ -35,7 +35,7 @@ def dim(photo: Photo, rng: np.random.Generator) -> Photo:
         shade = np.maximum(shade, _ellipse(grey.shape, centre + aside, radii, 0.4))
     share = rng.uniform(0.5, 2)  # Of the dimming, out of 2, that the shade brings.
     grey = grey * gain ** (2 - share + share * shade) + rng.uniform(0, 40)
-    return _with_pixels(photo, grey + rng.normal(0, rng.uniform(0, 5), grey.shape))
+    return _with_pixels(photo, grey + rng.normal(0, rng.uniform(0, 7), grey.shape))
 
 
 def drawn(photo: Photo, rng: np.random.Generator) -> Photo:

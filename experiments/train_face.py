@@ -23,24 +23,24 @@ RECIPE = {
     "scale_factor": 1.45,
     "views": 1,
     "mirror": True,
-    "tilt": 20,
-    "augmentation": 0.6,
+    "tilt": 16,
+    "augmentation": 0.35,
     "steps": 256,
     "samples": 150_000,
     "effort": 1.0,
     "mining": 0.6,
     "shrinkage": 0.5,
     "recall_loss": 0.08,
-    "proposals": 0.23,
-    "strictness": 1.4,
+    "proposals": 0.29,
+    "strictness": 1.7,
     "false_alarms": 0.05,
     "size_slack": 1,
     "looks": 3,
     "look_learner": "wide-network",
-    "look_effort": 0.7,
+    "look_effort": 0.9,
     "look_context": 1.25,
 }
-CROPS_TO_LEARN_FROM = 10_000
+CROPS_TO_LEARN_FROM = 7000
 _SHRUNK_SIDES = (64, 64, 64, 32)  # Some crops are made coarse, as distant faces are.
 # The model's box is FairFace's square. These take a labelled box to it, in shares of its height,
 # and are the medians by which the eyes and mouths of frontal faces then agree.
