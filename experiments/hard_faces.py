@@ -71,8 +71,9 @@ def hidden(photo: Photo, rng: np.random.Generator) -> Photo:
     side, angle = sides(face).mean() * rng.uniform(0.9, 1.4), rng.uniform(-0.2, np.pi + 0.2)
     away = _HEAD * side + sides(face)[0] * rng.uniform(-0.05, 0.22)
     centre, scale = centres(face)[0] + away * (np.cos(angle), np.sin(angle)), own_side / side
-    x, y = middle + (scale, -scale) * centre
-    mapping = grey.shape[::-1], Image.Transform.AFFINE, (-scale, 0, x, 0, scale, y)
+    down = scale if is_head else -scale  # Upside down, the part shows no unlabelled face.
+    x, y = middle + (scale, -down) * centre
+    mapping = grey.shape[::-1], Image.Transform.AFFINE, (-scale, 0, x, 0, down, y)
     front = np.array(source.transform(*mapping, Image.Resampling.BILINEAR, fillcolor=90))
     cover = _ellipse(grey.shape, centre, _HEAD * side, 0.08)
     lost = np.array([_inside(cover, box).mean() > 0.55 for box in photo.xyxy])
