@@ -33,7 +33,7 @@ RECIPE = {
     "recall_loss": 0.08,
     "proposals": 0.29,
     "strictness": 1.7,
-    "false_alarms": 0.05,
+    "false_alarms": 0.02,
     "size_slack": 1,
     "looks": 3,
     "look_learner": "wide-network",

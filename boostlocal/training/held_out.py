@@ -39,7 +39,7 @@ class Outcome(NamedTuple):
     proposed: float = 1.0  # The share of the objects that reached the second stage.
 
 
-def scenes_of(plan: TrainingPlan) -> list[Photo]:
+def scenes_of(plan: TrainingPlan, most: int = MOST_PHOTOS) -> list[Photo]:
     """Fully labelled photos to calibrate on: the held-out ones or, with none, the others."""
     scenes = [photo for photo in plan.held_out if not photo.is_crop and photo.is_complete]
     scenes = [photo for photo in scenes if not photo.original] or scenes
@@ -47,7 +47,7 @@ def scenes_of(plan: TrainingPlan) -> list[Photo]:
     if scenes and not any(photo.is_object(plan.labels).any() for photo in scenes):
         # Backgrounds alone would say that every detection is false.
         scenes = [photo for photo in others if photo.is_object(plan.labels).any()] + scenes
-    return (scenes or others)[:MOST_PHOTOS]
+    return (scenes or others)[:most]
 
 
 def allowed_in(area: float, false_alarms: float) -> int:

@@ -34,6 +34,7 @@ _MOST_PROPOSALS, _USUAL_SAMPLES = 60_000, 8000  # With more samples, the limit g
 _PROBE_SAMPLES = 1000, 5000  # The fewest and the most for a look that tests an augmentation.
 _SECONDS_OF_A_HURRY = 15  # With less of the time budget left, work is cut to its minimum.
 _FEW_PHOTOS = 500  # With more, the held-out ones add little.
+_PHOTOS_FOR_A_RATE = 2000  # False alarms are rare, so counting them takes many photos.
 
 
 @dataclass(frozen=True)
@@ -128,12 +129,13 @@ class TwoStages:
         self, cascades: Sequence[Cascade], stage: SecondStage
     ) -> tuple[SecondStage, held_out.Outcome]:
         """The stage with the weights that the held-out photos give it, and how it does on them."""
-        plan, scenes = self.plan, held_out.scenes_of(self.plan)
+        plan, rate = self.plan, self.settings.false_alarms
+        scenes = held_out.scenes_of(plan, _PHOTOS_FOR_A_RATE if rate else held_out.MOST_PHOTOS)
         scanners = [Scanner(cascade, plan.augmentation.scan) for cascade in cascades]
         examine = partial(SecondStageRunner(stage).candidates, scanners)
         found = map_threads(lambda photo: examine(*plan.images.read(photo)), scenes, self.threads)
         stage = calibrated(stage, found, scenes)
-        if rate := self.settings.false_alarms:
+        if rate:
             area = sum(one[0].size / factor**2 for one, factor in map(plan.images.read, scenes))
             stage = with_few_false_alarms(stage, found, scenes, held_out.allowed_in(area, rate))
         decide = SecondStageRunner(stage).decide
@@ -141,7 +143,7 @@ class TwoStages:
         def detect(channels: Bytes, factor: float) -> Detections:
             return decide(examine(channels, factor))
 
-        decided = list(map(decide, found))
+        decided = list(map(decide, found[: held_out.MOST_PHOTOS]))
         return stage, held_out.measure(detect, decided, plan, self.threads, self.budget)
 
     def _in_a_hurry(self) -> bool:
