@@ -70,6 +70,8 @@ def held_out_of(photos: Sequence[Photo], groups: Sequence[Sequence[Photo]]) -> s
     with_objects = {photo for group in groups for photo in group}
     groups = [*groups, [p for p in photos if p not in with_objects and not p.is_crop]]
     corrected = {source_of(photo) for photo in photos if photo.is_correction}
+    # The originals set the order, or a source with copies would be likelier to come early.
+    groups = [sorted(group, key=lambda photo: bool(photo.original)) for group in groups]
     sources = [list(dict.fromkeys(map(source_of, group))) for group in groups]
     chosen: set[object] = set()
     for group in sorted(sources, key=len):

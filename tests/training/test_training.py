@@ -1,5 +1,7 @@
 import itertools
+import random
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,6 +16,7 @@ from boostlocal.shapes import scene
 from boostlocal.training import time_budget
 from boostlocal.training.held_out import scenes_of
 from boostlocal.training.plan import plan_for
+from boostlocal.training.selection import held_out_of
 from boostlocal.training.settings import Settings
 from boostlocal.training.thresholds import PassRateSchedule, RecallSchedule
 
@@ -115,6 +118,16 @@ def test_an_altered_copy_is_held_out_with_its_original_and_left_out_of_the_figur
     assert set(scenes_of(made)) == set(made.held_out) - set(copies) != set()
     with pytest.raises(TypeError, match="original is a file's Path, not ndarray"):
         replace(copies[0], original=copies[0].image)
+
+
+def test_a_photo_with_altered_copies_is_no_likelier_to_be_held_out():
+    originals = [replace(DATA[0], image=Path(f"{n}.png")) for n in range(1000)]
+    copies = [replace(DATA[0], original=one.image) for one in originals[:500] for _ in range(4)]
+    photos = random.Random(0).sample(originals + copies, 3000)
+    held = held_out_of(photos, [photos])
+    with_copies, without = (len(held.intersection(originals[n : n + 500])) for n in (0, 500))
+    assert with_copies + without == 150
+    assert abs(with_copies - without) < 25
 
 
 @pytest.mark.parametrize("looks", [0, 3])
