@@ -75,13 +75,13 @@ def propose(
     return octaves[: needed + 1], Candidates.joined(parts)
 
 
-def least_to_scan(scanner: Scanner, min_size: float | None, slack: float) -> float | None:
+def least_to_scan(scanner: Scanner, min_size: float | None, slack: float) -> float:
     """A smaller size on the model's own levels, so that the same windows propose each object."""
-    if min_size is None:
-        return None
     own, factor = scanner.cascade.min_size, scanner.scan.scale_factor
+    if min_size is None:
+        return own
     finest = min(scanner.cascade.box[2:]) / 2
     least = max(min_size / slack, min(min_size, own), finest)
     lowest = math.ceil(math.log(finest / own, factor))
     levels = max(math.floor(math.log(least / own, factor)), lowest)
-    return own * factor**levels if levels else None
+    return own * factor**levels

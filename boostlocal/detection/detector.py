@@ -103,9 +103,16 @@ class Detector:
         channels = pixels.to_channels(given, self._model.colour, threads)
         if self._model.colour:
             check_colours(self._model.colour_needs, channels, given.ndim == 2)
+        whole = to_rotate = channels, 1.0
+        if self._second_stage and merge and any(scan.angles):
+            # Rotating the whole image would cost more than the search.
+            unread = self._second_stage.unread_octaves(self._scanners(scan), min_size)
+            halvings = min(unread, last_octave(channels))
+            to_rotate = pixels.octaves_of(channels, halvings)[-1], 0.5**halvings
+        sizes = min_size, max_size
         found = Detections.joined(
             [
-                self._search(channels, scan, angle, (min_size, max_size), threads, merge)
+                self._search(*(to_rotate if angle else whole), scan, angle, sizes, threads, merge)
                 for angle in scan.angles
             ]
         )
@@ -249,19 +256,15 @@ class Detector:
     def _search(
         self,
         channels: Bytes,
+        factor: float,
         scan: Scan,
         angle: float,
         sizes: tuple[float | None, float | None],
         threads: int,
         merge: bool,
     ) -> Detections:
-        """What every cascade finds at one angle."""
-        stage, halvings = self._second_stage, 0
-        if stage and merge and angle:  # Rotating the whole image would cost more than the search.
-            unread = stage.unread_octaves(self._scanners(scan), sizes[0])
-            halvings = min(unread, last_octave(channels))
-            channels = pixels.octaves_of(channels, halvings)[-1]
-        (_, height, width), factor = channels.shape, 0.5**halvings
+        """What every cascade finds at one angle, in an image that is scaled by `factor`."""
+        stage, (_, height, width) = self._second_stage, channels.shape
         rotation = Rotation((width, height), angle) if angle and channels.size else None
         upright = rotation.apply(channels, threads=threads) if rotation else channels
         scanners = self._scanners(scan, *([(width, height), angle] if rotation else []))

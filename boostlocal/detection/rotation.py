@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from boostlocal.core import pixels
 from boostlocal.core.arrays import Array, Bytes, Floats, Size
-from boostlocal.parallel.threads import map_threads
+from boostlocal.parallel.threads import even_runs, map_threads
 
-_ROWS_IN_A_JOB = 128  # Whole tiles of the warp's kernels.
+_ROWS_FOR_A_THREAD = 128
 _DISTINCT_DEGREES = 30  # Scans that are this far apart have false alarms of their own.
 
 
@@ -34,12 +35,8 @@ class Rotation:
     def apply(self, channels: Bytes, reflect: bool = False, threads: int = 1) -> Bytes:
         (width, height), matrix = self.size, np.column_stack([self._rotation, self._shift])
         canvas = np.empty((len(channels), height, width), np.uint8)
-        rows = height if threads == 1 else _ROWS_IN_A_JOB
-
-        def fill_from(top: int) -> None:
-            pixels.warp_rows(channels, matrix, slice(top, top + rows), reflect, canvas)
-
-        map_threads(fill_from, range(0, height, rows), threads)
+        fill = partial(pixels.warp_rows, channels, matrix, reflect=reflect, out=canvas)
+        map_threads(fill, even_runs(height, threads, _ROWS_FOR_A_THREAD, height), threads)
         return canvas
 
     def near_image(self, xyxy: Floats, margins: Floats) -> Floats:

@@ -59,10 +59,7 @@ class SecondStageRunner:
         threads: int = 1,
     ) -> Candidates:
         """What `search` decides about."""
-        leasts = [least_to_scan(one, min_size, self.stage.size_slack) for one in scanners]
-        if factor != 1:
-            pairs = zip(leasts, scanners, strict=True)
-            leasts = [factor * (least or one.cascade.min_size) for least, one in pairs]
+        leasts = [factor * least_to_scan(one, min_size, self.stage.size_slack) for one in scanners]
         # Large windows are few, and suppress smaller ones. Leaving them out would change scores.
         octaves, found = propose(scanners, channels, [(one, None) for one in leasts], threads)
         return self.examine(octaves, found._replace(xyxy=found.xyxy / factor), factor, threads)
@@ -71,7 +68,7 @@ class SecondStageRunner:
         """How often an image can be halved, and still fill every window that is cut from it."""
         finest = max(max(look.window) / look.context for look in self.stage.looks)
         spare = min(
-            (least_to_scan(one, min_size, self.stage.size_slack) or one.cascade.min_size)
+            least_to_scan(one, min_size, self.stage.size_slack)
             / max(finest, min(one.cascade.box[2:]))
             for one in scanners
         )

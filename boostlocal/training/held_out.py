@@ -58,12 +58,12 @@ def allowed_in(area: float, false_alarms: float) -> int:
 def measure(
     detect: Callable[[Bytes, float], Detections],
     found: Sequence[Detections],
+    scenes: Sequence[Photo],
     plan: TrainingPlan,
     threads: int,
     budget: TimeBudget,
 ) -> Outcome:
-    """Score what was `found` in `scenes_of(plan)`, and try `detect` on them in grey and as BGR."""
-    scenes = scenes_of(plan)
+    """Score what was `found` in the `scenes`, and try `detect` on them in grey and as BGR."""
     figures = figures_of(found, scenes, plan)
     if not plan.images.colour or budget.is_over():
         return Outcome(figures, ColourNeeds())

@@ -143,8 +143,8 @@ class TwoStages:
         def detect(channels: Bytes, factor: float) -> Detections:
             return decide(examine(channels, factor))
 
-        decided = list(map(decide, found[: held_out.MOST_PHOTOS]))
-        return stage, held_out.measure(detect, decided, plan, self.threads, self.budget)
+        decided = list(map(decide, found))
+        return stage, held_out.measure(detect, decided, scenes, plan, self.threads, self.budget)
 
     def _in_a_hurry(self) -> bool:
         return self.budget.seconds_left() < _SECONDS_OF_A_HURRY
