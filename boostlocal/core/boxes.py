@@ -1,11 +1,20 @@
 """Geometry of boxes given as rows of (left, top, right, bottom)."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from boostlocal.core import _nms
 from boostlocal.core.arrays import Array, Floats
 
-_CELLS_PER_BOX = 6  # A first guess at how many cells of the grid a box touches.
+_WORKSPACE_PER_BOX = 20  # A first guess. Boxes that touch many cells of the grid need more.
+
+
+class Clusters(NamedTuple):
+    """The rows of the `kept` boxes and, for every box, the number of the one that stands for it."""
+
+    kept: Array
+    numbers: Array
 
 
 def sides(xyxy: Array) -> Floats:
@@ -34,33 +43,26 @@ def iou(first: Array, second: Array) -> Floats:
     return common / np.maximum(areas(first)[:, None] + areas(second) - common, 1e-12)
 
 
-def non_maximum_suppression(xyxy: Floats, overlap: float, containment: float = 2.0) -> Array:
-    """Keep boxes greedily, in their order. Give each the index of its suppressor, or its own.
+def non_maximum_suppression(xyxy: Floats, overlap: float, containment: float = 2.0) -> Clusters:
+    """Keep boxes greedily, in their order. Each of the others joins its suppressor's cluster.
 
     The suppressor is the first kept box with which the intersection exceeds `overlap` of their
     union or `containment` of the smaller of the two.
     """
-    suppressors, cells = np.empty(len(xyxy), np.int64), np.empty((len(xyxy), 4), np.int32)
-    shape, room = _nms.place(xyxy, cells), _CELLS_PER_BOX * len(xyxy)
-    while True:
-        grid, links = np.full(shape, -1, np.int64), np.empty((room, 2), np.int64)
-        if _nms.suppress(xyxy, cells, overlap, containment, grid, links, suppressors):
-            return suppressors
+    out, room = np.empty((2, len(xyxy)), np.int64), _WORKSPACE_PER_BOX * len(xyxy) + 1
+    while (count := _nms.suppress(xyxy, overlap, containment, np.empty(room, np.int64), out)) < 0:
         room *= 4
+    return Clusters(out[0, :count], out[1])
 
 
 def box_voting(xyxy: Floats, weights: Floats, overlap: float) -> tuple[Floats, Floats]:
     """The weighted mean and total weight of each kept box and those it suppresses. Weights > 0."""
     means = weighted_means(xyxy, weights, non_maximum_suppression(xyxy, overlap))
-    means = means[means[:, 4] > 0]
     return means[:, :4].copy(), means[:, 4]
 
 
-def weighted_means(values: Floats, weights: Floats, suppressors: Array) -> Floats:
-    """In each kept box's row, the mean of its values and of those it suppresses; then their weight.
-
-    The other rows are zero.
-    """
-    means = np.zeros((len(values), values.shape[1] + 1))
-    _nms.vote(values, weights, suppressors, means)
+def weighted_means(values: Floats, weights: Floats, clusters: Clusters) -> Floats:
+    """A row for each cluster: the weighted mean of its values, and then its total weight."""
+    means = np.zeros((len(clusters.kept), values.shape[1] + 1))
+    _nms.vote(values, weights, clusters.numbers, means)
     return means

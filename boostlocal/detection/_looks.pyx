@@ -1,4 +1,4 @@
-"""The arithmetic around a look: crops, inputs, corrected boxes, and votes among like boxes."""
+"""The arithmetic around a look: crops, inputs and corrected boxes."""
 
 from libc.math cimport exp, fabs, log, log2, rint
 from libc.stdint cimport int64_t, uint8_t
@@ -142,26 +142,3 @@ def clip(const double[:, :] xyxy, double width, double height, double least, dou
             end = height if k else width
             out[i, k] = max(min(xyxy[i, k], end - least), 0)
             out[i, k + 2] = max(min(xyxy[i, k + 2], end), out[i, k] + least)
-
-
-def weigh_votes(
-    const double[:, :] xyxy,
-    const double[:] log_odds,
-    const int64_t[::1] leaders,
-    double least_fit,
-    double[::1] weights,
-):
-    """Fill weights with the square of each box's chance, or with 0 if it does not fit its leader.
-
-    It fits if the two share more than least_fit of the box around both.
-    """
-    cdef Py_ssize_t i, k, leader
-    cdef double fit, chance, start, end, shared
-    for i in range(xyxy.shape[0]):
-        leader, fit = leaders[i], 1
-        for k in range(2):
-            start, end = xyxy[leader, k], xyxy[leader, k + 2]
-            shared = max(min(xyxy[i, k + 2], end) - max(xyxy[i, k], start), 0)
-            fit *= shared / (max(xyxy[i, k + 2], end) - min(xyxy[i, k], start))
-        chance = 1 / (1 + exp(-_clipped(log_odds[i], -30, 30)))
-        weights[i] = chance * chance if fit > least_fit else 0

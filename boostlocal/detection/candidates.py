@@ -70,7 +70,7 @@ def propose(
     parts = []
     for view, (scanner, plan) in enumerate(zip(scanners, plans, strict=True)):
         xyxy, scores = scanner.windows(octaves, plan, threads)
-        rows = np.flatnonzero(non_maximum_suppression(xyxy, overlap) == np.arange(len(xyxy)))
+        rows = non_maximum_suppression(xyxy, overlap).kept
         parts.append(Candidates.of(scanner.cascade, view, xyxy[rows], scores[rows]))
     return octaves[: needed + 1], Candidates.joined(parts)
 

@@ -287,7 +287,8 @@ def _suppressed(found: Detections) -> Detections:
     kept = np.zeros(len(found), bool)
     for label in set(found.labels.tolist()):
         rows = np.flatnonzero(found.labels == label)
-        kept[rows[non_maximum_suppression(found.xyxy[rows], _NMS_IOU, _NMS_CONTAINMENT)]] = True
+        clusters = non_maximum_suppression(found.xyxy[rows], _NMS_IOU, _NMS_CONTAINMENT)
+        kept[rows[clusters.kept]] = True
     return found[kept]
 
 

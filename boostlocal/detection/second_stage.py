@@ -1,7 +1,7 @@
 """Turns the windows that a cascade proposes into labelled detections."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -138,24 +138,16 @@ class SecondStageRunner:
         """Score and label the candidates, and keep one for each object."""
         stage, log_odds = self.stage, self._log_odds(found)
         order = (-log_odds).argsort(kind="stable")
-        found, log_odds = found.take(order), log_odds[order]
-        shares = self._shares(found)
-        best_groups = self._groups[shares.argmax(axis=1)]
         parts = []
-        for group in range(max(stage.groups) + 1):
-            own = shares[:, self._groups == group]
-            totals = own.sum(axis=1)
-            rows = np.flatnonzero((best_groups == group) | (totals > _SECOND_LABEL_SHARE))
-            xyxy, votes = found.xyxy[rows], own[rows] / totals[rows, None]
-            leaders = non_maximum_suppression(xyxy, stage.overlap, stage.containment)
-            kept = np.flatnonzero(leaders == np.arange(len(rows)))
-            means = voted(np.hstack([xyxy, votes]), log_odds[rows], leaders)[kept]
-            rows, votes = rows[kept], means[:, 4:]
-            chances = softly_suppressed(means[:, :4], sigmoid(log_odds[rows]), stage)
-            scores = _as_scores(chances * votes.max(axis=1))
-            labels = self._labels[self._groups == group][votes.argmax(axis=1)]
-            angles = np.zeros(len(rows))
-            parts.append(Detections(means[:, :4], scores, labels, angles, found.views[rows]))
+        for labels, rows, votes in self._by_group(found, order):
+            xyxy = found.xyxy.take(rows, 0)
+            clusters = non_maximum_suppression(xyxy, stage.overlap, stage.containment)
+            means = voted(np.concatenate([xyxy, votes], axis=1), log_odds[rows], clusters)
+            rows, xyxy, votes = rows[clusters.kept], means[:, :4], means[:, 4:]
+            chances = softly_suppressed(xyxy, sigmoid(log_odds[rows]), stage)
+            scores, angles = _as_scores(chances * votes.max(axis=1)), np.zeros(len(rows))
+            best = labels[votes.argmax(axis=1)]
+            parts.append(Detections(xyxy, scores, best, angles, found.views[rows]))
         return Detections.joined(parts)
 
     def across_angles(self, found: Detections, count: float) -> Detections:
@@ -165,13 +157,26 @@ class SecondStageRunner:
         scores, kept = found.scores / count, np.zeros(len(found), bool)
         for group in set(stage.groups):
             rows = np.flatnonzero(np.isin(found.labels, self._labels[self._groups == group]))
-            leaders = non_maximum_suppression(found.xyxy[rows], stage.overlap, stage.containment)
-            rows = rows[leaders == np.arange(len(rows))]
+            clusters = non_maximum_suppression(found.xyxy[rows], stage.overlap, stage.containment)
+            rows = rows[clusters.kept]
             before = scores[rows] / (scores[rows] + SCORE_OF_EVEN_ODDS)
             after = softly_suppressed(found.xyxy[rows], before, stage, found.angles[rows])
             kept[rows], doubted = True, after < before
             scores[rows[doubted]] = _as_scores(after[doubted])
         return replace(found, scores=scores)[kept]
+
+    def _by_group(self, found: Candidates, order: Array) -> Iterator[tuple[Array, Array, Floats]]:
+        """Each group's labels, its candidates in this order, and their shares of those labels."""
+        shares = self._shares(found).take(order, 0)
+        if not any(self.stage.groups):
+            yield self._labels, order, shares
+            return
+        best_groups = self._groups[shares.argmax(axis=1)]
+        for group in range(max(self.stage.groups) + 1):
+            own = shares[:, self._groups == group]
+            totals = own.sum(axis=1)
+            rows = np.flatnonzero((best_groups == group) | (totals > _SECOND_LABEL_SHARE))
+            yield self._labels[self._groups == group], order[rows], own[rows] / totals[rows, None]
 
     def _log_odds(self, found: Candidates) -> Floats:
         return self.stage.bias + (found.evidence * self.stage.weights).sum(axis=1)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from boostlocal.core.arrays import Array, Floats
-from boostlocal.core.boxes import areas, non_maximum_suppression, weighted_means
+from boostlocal.core.arrays import Floats
+from boostlocal.core.boxes import Clusters, non_maximum_suppression, weighted_means
 from boostlocal.core.pairs import overlapping_pairs
-from boostlocal.detection import _looks
+from boostlocal.detection import _suppression
 from boostlocal.detection.candidates import Candidates
 from boostlocal.model import SecondStage
 
@@ -17,14 +17,13 @@ _SOFT_START, _MOST_DOUBT = 0.55, 0.9
 
 def merged(found: Candidates) -> Candidates:
     """One candidate for each cluster of like boxes, with the best evidence of its members."""
-    leaders = non_maximum_suppression(found.xyxy, _SAME_BOX_IOU)
-    kept = (leaders == np.arange(len(leaders))).nonzero()[0]
-    if len(kept) == len(leaders):
+    clusters = non_maximum_suppression(found.xyxy, _SAME_BOX_IOU)
+    if len(clusters.kept) == len(found.xyxy):
         return found
-    xyxy = voted(found.xyxy, found.evidence[:, -1], leaders)
-    evidence = found.evidence.copy()
-    np.maximum.at(evidence, leaders, found.evidence)
-    return Candidates(xyxy, evidence, found.views, found.label_logits).take(kept)
+    kept = found.take(clusters.kept)
+    kept.xyxy[:] = voted(found.xyxy, found.evidence[:, -1], clusters)
+    _suppression.raise_to_maxima(found.evidence, clusters.numbers, kept.evidence)
+    return kept
 
 
 def softly_suppressed(
@@ -38,20 +37,19 @@ def softly_suppressed(
         return chances
     least = _SOFT_START * min(stage.overlap, stage.containment)
     one, other, share = overlapping_pairs(xyxy, xyxy, least, of_first=True)
-    if len(one) <= len(xyxy):  # Each box overlaps only itself.
-        return chances
-    size = areas(xyxy)
-    iou = share / (1 + size[other] / size[one] - share)
-    counts = one != other if angles is None else angles[one] != angles[other]
-    nearness = np.maximum(iou / stage.overlap, share / stage.containment) * counts
-    doubts = np.zeros(len(xyxy))
-    ramp = np.minimum((nearness - _SOFT_START) / (1 - _SOFT_START), 1)
-    np.maximum.at(doubts, np.maximum(one, other), ramp * chances[np.minimum(one, other)])
+    if angles is not None:
+        apart = angles[one] != angles[other]
+        one, other, share = one[apart], other[apart], share[apart]
+    doubts, limits = np.zeros(len(xyxy)), (stage.overlap, stage.containment)
+    _suppression.weigh_doubts(xyxy, chances, one, other, share, *limits, _SOFT_START, doubts)
     return chances * (1 - _MOST_DOUBT * doubts)
 
 
-def voted(values: Floats, log_odds: Floats, leaders: Array) -> Floats:
-    """For each leader's row, the mean values of the boxes that it suppresses and closely fits."""
+def voted(values: Floats, log_odds: Floats, clusters: Clusters) -> Floats:
+    """For each cluster, the mean values of the boxes that closely fit its kept one.
+
+    A row of `values` starts with its box.
+    """
     weights = np.empty(len(values))
-    _looks.weigh_votes(values[:, :4], log_odds, leaders, _FIT_TO_VOTE, weights)
-    return weighted_means(values, weights, leaders)[:, :-1]
+    _suppression.weigh_votes(values, log_odds, *clusters, _FIT_TO_VOTE, weights)
+    return weighted_means(values, weights, clusters)[:, :-1]

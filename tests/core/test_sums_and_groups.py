@@ -33,7 +33,17 @@ def test_grouping_equals_the_quadratic_reference(containment):
         corners = rng.uniform(-50, 400, (count, 2))
         boxes = np.hstack([corners, corners + np.exp(rng.uniform(1, 5, (count, 2)))])
         expected = references.leaders(boxes, 0.3, containment)
-        assert non_maximum_suppression(boxes, 0.3, containment).tolist() == expected
+        kept, numbers = non_maximum_suppression(boxes, 0.3, containment)
+        assert kept[numbers].tolist() == expected
+        assert kept.tolist() == sorted(set(expected))
+
+
+def test_long_thin_boxes_that_outgrow_the_first_workspace_are_all_kept():
+    rows = np.array([(0, y, 400, y + 1) for y in range(400)], float)
+    boxes = np.vstack([rows, rows[:, [1, 0, 3, 2]], rows])
+    kept, numbers = non_maximum_suppression(boxes, 0.3)
+    assert kept.tolist() == list(range(800))
+    assert numbers.tolist() == [*range(800), *range(400)]
 
 
 def test_an_instruction_set_that_the_cpu_lacks_is_an_error():

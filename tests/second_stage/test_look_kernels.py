@@ -3,10 +3,12 @@ import pytest
 import references
 
 from boostlocal.core import pixels
-from boostlocal.core.boxes import centres, sides
+from boostlocal.core.boxes import Clusters, areas, centres, intersections, iou, sides
 from boostlocal.detection import _looks
+from boostlocal.detection.candidates import Candidates
 from boostlocal.detection.looks import around, octave_for, offsets_between, shifted, within
-from boostlocal.detection.suppression import voted
+from boostlocal.detection.suppression import merged, softly_suppressed, voted
+from boostlocal.model import SecondStage
 from boostlocal.training import _colours, augment
 from boostlocal.training.second_stage import _loss
 
@@ -105,7 +107,7 @@ def test_a_leader_gets_the_weighted_mean_of_the_followers_that_fit_it(labels):
     boxes = shifted(random_boxes(rng)[leaders], rng.normal(0, 0.6, (200, 4)))
     values, log_odds = np.hstack([boxes, rng.random((200, labels))]), rng.normal(0, 3, 200)
     log_odds[leaders == 0], log_odds[1] = -1e9, 1e9
-    means = voted(values, log_odds, leaders)
+    means = voted(values, log_odds, Clusters(np.arange(9), leaders))
 
     low, high = np.minimum(boxes, boxes[leaders]), np.maximum(boxes, boxes[leaders])
     shared, both = np.maximum(low[:, 2:] - high[:, :2], 0), high[:, 2:] - low[:, :2]
@@ -113,7 +115,36 @@ def test_a_leader_gets_the_weighted_mean_of_the_followers_that_fit_it(labels):
     assert 0.2 < fits.mean() < 0.8
     weights = fits / (1 + np.exp(-log_odds.clip(-30, 30))) ** 2
     expected = [np.average(values, 0, weights * (leaders == leader)) for leader in range(9)]
-    np.testing.assert_allclose(means[:9], expected)
+    np.testing.assert_allclose(means, expected)
+
+
+def test_a_merged_candidate_has_the_best_evidence_of_its_cluster():
+    rng = np.random.default_rng(7)
+    boxes = shifted(random_boxes(rng)[rng.integers(9, size=200)], rng.normal(0, 0.3, (200, 4)))
+    found = Candidates(boxes, rng.normal(size=(200, 3)), np.arange(200), np.empty((200, 0)))
+    before, leaders = found.take(np.arange(200)), np.array(references.leaders(boxes, 0.72, 2))
+    result = merged(found)
+    assert result.views.tolist() == sorted(set(leaders))
+    expected = [found.evidence[leaders == leader].max(axis=0) for leader in result.views]
+    np.testing.assert_array_equal(result.evidence, expected)
+    np.testing.assert_equal(found, before)
+
+
+@pytest.mark.parametrize("turned", [False, True])
+@pytest.mark.parametrize(("overlap", "containment"), [(0.5, 1.0), (0.9, 0.7)])
+def test_soft_suppression_equals_its_plain_statement(turned, overlap, containment):
+    rng = np.random.default_rng(8)
+    boxes, chances = random_boxes(rng)[:40], np.sort(rng.random(40))[::-1]
+    angles = rng.choice([0.0, 30], 40) if turned else None
+    stage = SecondStage(("a",), (0,), (), (), 0.0, overlap, containment)
+
+    inside = intersections(boxes, boxes) / np.minimum.outer(areas(boxes), areas(boxes))
+    nearness = np.maximum(iou(boxes, boxes) / overlap, inside / containment)
+    ramps = np.tril(np.interp(nearness, (0.55, 1), (0, 1)), -1)
+    doubts = (ramps * chances * (angles[:, None] != angles if turned else 1)).max(axis=1)
+    assert 0.2 < (doubts > 0).mean() < 0.9
+    found = softly_suppressed(boxes, chances, stage, angles)
+    np.testing.assert_allclose(found, chances * (1 - 0.9 * doubts))
 
 
 def test_offsets_turn_a_box_into_its_target_at_any_scale():

@@ -68,7 +68,7 @@ def _judged(stage: SecondStage, found: Candidates, photo: Photo) -> tuple[Floats
     found = found.take(np.argsort(-found.evidence @ np.array(stage.weights), kind="stable"))
     nested = len(set(stage.groups)) > 1
     limits = (0.5,) if nested else (stage.overlap, stage.containment)
-    found = found.take(non_maximum_suppression(found.xyxy, *limits) == np.arange(len(found.xyxy)))
+    found = found.take(non_maximum_suppression(found.xyxy, *limits).kept)
     truth = photo.xyxy[photo.is_object(stage.labels)]
     difficult = photo.xyxy[photo.ignored & ~photo.crowd]
     verdicts = match(found.xyxy, truth, photo.xyxy[photo.crowd], difficult)
