@@ -1,6 +1,6 @@
 """Altered copies of grey photos, with the kinds of faces that a model's labels leave out.
 
-The training faces were labelled by a model, so few are blurred, dim, drawn, hidden or cut off.
+The training faces were labelled by a model, so few are badly lit, blurred, drawn or hidden.
 """
 
 from dataclasses import replace
@@ -24,18 +24,43 @@ def blurred(photo: Photo, rng: np.random.Generator) -> Photo:
 def dim(photo: Photo, rng: np.random.Generator) -> Photo:
     """The faces and some other places lie in shade. The photo is soft and grainy."""
     grey = _smoothed(photo, rng.uniform(0.005, 0.03))
-    spread = min((_inside(grey, box).std() for box in photo.xyxy[~photo.ignored]), default=40)
     # A face that is dark already must stay visible.
-    gain = min(rng.uniform(9, 22) / (spread + 1), 1) ** 0.5
-    elsewhere = rng.uniform(0, grey.shape[::-1], (0 if photo.is_crop else 3, 2))
+    gain = min(rng.uniform(9, 22) / (_spread(photo, grey) + 1), 1) ** 0.5
     shade = np.zeros(grey.shape)
-    for centre in np.vstack([centres(photo.xyxy), elsewhere]):
+    for centre in _places(photo, grey, rng):
         radii = _HEAD * _side(photo) * rng.uniform(0.8, 1.1)
         aside = rng.choice([0, 0, -1, 1]) * radii * (0.7, 0)
         shade = np.maximum(shade, _ellipse(grey.shape, centre + aside, radii, 0.4))
     share = rng.uniform(0.5, 2)  # Of the dimming, out of 2, that the shade brings.
     grey = grey * gain ** (2 - share + share * shade) + rng.uniform(0, 40)
     return _with_pixels(photo, grey + rng.normal(0, rng.uniform(0, 7), grey.shape))
+
+
+def harsh(photo: Photo, rng: np.random.Generator) -> Photo:
+    """The faces are lit from one side, and the shadows are black or the highlights white."""
+    grey = read_pixels(photo.image).astype(float)
+    radii, light = _HEAD * _side(photo), rng.uniform(0, 2 * np.pi)
+    for centre in _places(photo, grey, rng):
+        away = radii * (np.cos(light), np.sin(light)) * rng.uniform(0.9, 1.2)
+        grey *= 1 - rng.uniform(0, 0.65) * _ellipse(grey.shape, centre + away, radii, 0.3)
+    lost = rng.uniform(0.1, 0.5)
+    kept = (lost, 0.99) if rng.random() < 0.7 else (0.01, 1 - lost)
+    faces = [_inside(grey, box) for box in photo.xyxy[~photo.ignored]] or [grey]
+    bounds = np.array([np.quantile(face, kept) for face in faces])
+    least, most = bounds.min(), bounds.max()  # Every face stays visible.
+    shares = np.clip((grey - least) / max(most - least, 30), 0, 1) ** rng.uniform(0.8, 1.6)
+    return _with_pixels(photo, rng.uniform(0, 25) + shares * rng.uniform(110, 240))
+
+
+def printed(photo: Photo, rng: np.random.Generator) -> Photo:
+    """A scan of a newspaper: soft and dull, with a screen of dots."""
+    grey = _smoothed(photo, rng.uniform(0.01, 0.04))
+    grey = 255 * (grey / 255) ** rng.uniform(0.7, 1.8) * rng.uniform(0.5, 1) + rng.uniform(0, 50)
+    y, x = np.ogrid[: grey.shape[0], : grey.shape[1]]
+    rate, angle = 2 * np.pi / rng.uniform(2.2, 4), rng.uniform(0, np.pi / 2)
+    cos, sin = rate * np.cos(angle), rate * np.sin(angle)
+    dots = np.cos(cos * x + sin * y) + np.cos(cos * y - sin * x) + rng.normal(0, 1, grey.shape)
+    return _with_pixels(photo, grey + dots * rng.uniform(0.05, 0.25) * _spread(photo, grey))
 
 
 def drawn(photo: Photo, rng: np.random.Generator) -> Photo:
@@ -95,9 +120,29 @@ def piece_of(background: Photo, rng: np.random.Generator) -> Photo:
     return Photo(grey[top : top + side, left : left + side])
 
 
+def enlarged(background: Photo, rng: np.random.Generator) -> Photo:
+    """A soft close-up of a photo without faces. It shows spots too small for a scan of that."""
+    image, zoom = Image.fromarray(read_pixels(background.image)), rng.uniform(1.5, 3)
+    size = np.multiply(image.size, 1.2).astype(int)
+    corner = rng.uniform(0, image.size - size / zoom)
+    part = *corner, *(corner + size / zoom)
+    return Photo(np.array(image.resize(tuple(size), Image.Resampling.BICUBIC, part)))
+
+
 def _side(photo: Photo) -> float:
     faces = photo.xyxy[~photo.ignored]
     return float(np.median(sides(faces))) if len(faces) else _USUAL_SIDE
+
+
+def _spread(photo: Photo, grey: Array) -> float:
+    """The standard deviation of the tones in the dullest face."""
+    return min((_inside(grey, box).std() for box in photo.xyxy[~photo.ignored]), default=40)
+
+
+def _places(photo: Photo, grey: Array, rng: np.random.Generator) -> Array:
+    """The faces' centres and some other points, so that what is done there marks no face."""
+    elsewhere = rng.uniform(0, grey.shape[::-1], (0 if photo.is_crop else 3, 2))
+    return np.vstack([centres(photo.xyxy), elsewhere])
 
 
 def _smoothed(photo: Photo, share: float) -> Array:

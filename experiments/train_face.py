@@ -31,8 +31,8 @@ RECIPE = {
     "mining": 0.6,
     "shrinkage": 0.5,
     "recall_loss": 0.08,
-    "proposals": 0.29,
-    "strictness": 1.7,
+    "proposals": 0.4,
+    "strictness": 2,
     "false_alarms": 0.02,
     "size_slack": 1,
     "looks": 3,
@@ -45,6 +45,7 @@ _SHRUNK_SIDES = (64, 64, 64, 32)  # Some crops are made coarse, as distant faces
 # The model's box is FairFace's square. These take a labelled box to it, in shares of its height,
 # and are the medians by which the eyes and mouths of frontal faces then agree.
 _SIDE, _DROP = 0.97, 0.08
+_TONES = hard_faces.blurred, hard_faces.dim, hard_faces.harsh, hard_faces.printed
 
 
 def fairface() -> list[tuple[np.ndarray, dict[str, str]]]:
@@ -66,9 +67,9 @@ def faces_in_photos() -> boostlocal.Dataset:
 
 
 def photos_with_hard_copies() -> list[Photo]:
-    """Each photo also comes blurred or dim, and with a face hidden or cut off."""
+    """Each photo also comes in other tones, and with a face hidden or cut off."""
     photos, rng = list(faces_in_photos()), np.random.default_rng(0)
-    tones = cycle([hard_faces.blurred, hard_faces.dim])
+    tones = cycle([hard_faces.blurred, *_TONES])  # Blur is the commonest, so it comes twice.
     parts = cycle([hard_faces.cut_off, hard_faces.hidden])
     return photos + [
         replace(change(photo, rng), original=photo.image)
@@ -80,23 +81,24 @@ def photos_with_hard_copies() -> list[Photo]:
 def backgrounds_with_hard_copies() -> list[Photo]:
     """Without such copies, blur, shade, ink or filling a small image would mean a face."""
     photos, rng = list(as_backgrounds(data_folder() / "backgrounds")), np.random.default_rng(1)
-    changes = cycle([hard_faces.blurred, hard_faces.dim, hard_faces.drawn])
+    changes = cycle([hard_faces.drawn, *_TONES])
     copies = [next(changes)(photo, rng) for photo in photos]
     pieces = [hard_faces.piece_of(photo, rng) for photo in photos + copies]
+    copies += pieces + [hard_faces.enlarged(photo, rng) for photo in photos]
     return photos + [
-        replace(copy, original=photo.image) for copy, photo in zip(copies + pieces, cycle(photos))
+        replace(copy, original=photo.image) for copy, photo in zip(copies, cycle(photos))
     ]
 
 
 def crops() -> list[Photo]:
-    """A seventh of them are drawn, and a seventh are dim."""
+    """A ninth of them are drawn, and as many have each of the other tones."""
     images = [
         Image.fromarray(crop).resize((side, side))
         for (crop, _), side in zip(fairface()[:CROPS_TO_LEARN_FROM], cycle(_SHRUNK_SIDES))
     ]
     photos, rng = list(boostlocal.Dataset.from_crops(images, "face")), np.random.default_rng(2)
-    for first, change in enumerate([hard_faces.drawn, hard_faces.dim]):
-        photos[first::7] = [change(photo, rng) for photo in photos[first::7]]
+    for first, change in enumerate([hard_faces.drawn, *_TONES]):
+        photos[first::9] = [change(photo, rng) for photo in photos[first::9]]
     return photos
 
 
