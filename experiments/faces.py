@@ -9,6 +9,7 @@ import numpy as np
 import scoring
 import train_face
 from common import data_folder, print_table
+from PIL import Image
 
 import boostlocal
 from boostlocal.core.boxes import iou
@@ -30,12 +31,24 @@ def rows(detector: boostlocal.Detector) -> Iterator[list[object]]:
 def recall_by_group(detector: boostlocal.Detector) -> Iterator[list[object]]:
     """The share of the FairFace crops outside the recipe that are found, at an IoU of 0.5."""
     crops, rows = zip(*train_face.fairface()[train_face.CROPS_TO_LEARN_FROM :], strict=True)
-    whole = np.array([[0.0, 0, *crops[0].shape]])
-    found = np.array([(iou(detector.detect(crop).xyxy, whole) >= 0.5).any() for crop in crops])
+    rng = np.random.default_rng(0)
+    kinds = crops, [underexposed(crop, rng) for crop in crops]
+    found = np.array([[is_found(detector, crop) for crop in kind] for kind in kinds])
     for column in ("race", "gender", "age"):
         groups = np.array([row[column] for row in rows])
         for group in np.unique(groups).tolist():
-            yield [column, group, np.sum(groups == group), float(found[groups == group].mean())]
+            own = groups == group
+            yield [column, group, own.sum(), *found[:, own].mean(axis=1).tolist()]
+
+
+def underexposed(crop: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Half the side, a quarter of the brightness, and noise: the same for every face."""
+    small = np.array(Image.fromarray(crop).reduce(2))
+    return np.rint(small / 4 + rng.normal(0, 3, small.shape)).clip(0, 255).astype(np.uint8)
+
+
+def is_found(detector: boostlocal.Detector, crop: np.ndarray) -> bool:
+    return bool((iou(detector.detect(crop).xyxy, np.array([[0.0, 0, *crop.shape]])) >= 0.5).any())
 
 
 if __name__ == "__main__":
@@ -50,4 +63,4 @@ if __name__ == "__main__":
         f"\nFDDB at the model's threshold: recall {hits / own.objects:.3f}, "
         f"{false / own.chances:.3f} false per image\n"
     )
-    print_table(["By", "Group", "Crops", "Recall"], recall_by_group(detector))
+    print_table(["By", "Group", "Crops", "Recall", "Underexposed"], recall_by_group(detector))
