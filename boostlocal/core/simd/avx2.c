@@ -76,9 +76,9 @@ static inline bytes repeat_four(const void *from)
 static inline bytes pair_products(bytes a, bytes b) { return _mm256_maddubs_epi16(a, b); }
 static inline bytes add_words(bytes a, bytes b) { return _mm256_add_epi16(a, b); }
 
-static inline bytes add_word_pairs(bytes sums, bytes words)
+static inline bytes add_dot_products(bytes sums, bytes a, bytes b)
 {
-    return _mm256_add_epi32(sums, _mm256_madd_epi16(words, _mm256_set1_epi16(1)));
+    return _mm256_add_epi32(sums, _mm256_madd_epi16(pair_products(a, b), _mm256_set1_epi16(1)));
 }
 
 static inline accumulator start(void) { return (accumulator){zeros(), zeros(), zeros()}; }

@@ -1,23 +1,23 @@
-/* Vector primitives for AVX-512 with byte permutes (VBMI). */
+/* Vector primitives for AVX-512 with byte permutes (VBMI) and dot products (VNNI). */
 #include "kernels.h"
 
 #ifdef BL_X86
 #include <immintrin.h>
 
-BEGIN_TARGET("avx512f,avx512bw,avx512vl,avx512vbmi")
+BEGIN_TARGET("avx512f,avx512bw,avx512vl,avx512vbmi,avx512vnni")
 
 #define KERNELS bl_avx512
 #define INTEGRAL_KERNELS bl_integral_avx512
 #define NAME "avx512"
 #define LANES 64
 #define FEW_LANES 3
-#define SHUFFLE_SPAN 64
 
 typedef __m512i bytes;
 
+/* The even and the odd lanes. A window is dead once the top bit of its lane is set. Masks would be
+   smaller, but compilers copy those through memory, which stalls. */
 typedef struct {
-    __m512i low, high;
-    __mmask32 low_alive, high_alive;
+    __m512i even, odd, even_dead, odd_dead;
 } accumulator;
 
 static inline bytes load(const uint8_t *from) { return _mm512_loadu_si512(from); }
@@ -55,46 +55,41 @@ static inline bytes repeat_four(const void *from)
 static inline bytes pair_products(bytes a, bytes b) { return _mm512_maddubs_epi16(a, b); }
 static inline bytes add_words(bytes a, bytes b) { return _mm512_add_epi16(a, b); }
 
-static inline bytes add_word_pairs(bytes sums, bytes words)
+static inline bytes add_dot_products(bytes sums, bytes a, bytes b)
 {
-    return _mm512_add_epi32(sums, _mm512_madd_epi16(words, _mm512_set1_epi16(1)));
+    return _mm512_dpbusd_epi32(sums, a, b);
 }
 
-static inline accumulator start(void) { return (accumulator){zeros(), zeros(), 0xffffffff, 0xffffffff}; }
+static inline accumulator start(void) { return (accumulator){zeros(), zeros(), zeros(), zeros()}; }
 
 static inline accumulator add_and_prune(accumulator scores, bytes outputs, int16_t threshold)
 {
     const __m512i bar = _mm512_set1_epi16(threshold);
-    scores.low = _mm512_add_epi16(scores.low, _mm512_cvtepi8_epi16(_mm512_castsi512_si256(outputs)));
-    scores.high =
-        _mm512_add_epi16(scores.high, _mm512_cvtepi8_epi16(_mm512_extracti64x4_epi64(outputs, 1)));
-    scores.low_alive = _mm512_mask_cmpge_epi16_mask(scores.low_alive, scores.low, bar);
-    scores.high_alive = _mm512_mask_cmpge_epi16_mask(scores.high_alive, scores.high, bar);
+    scores.even = _mm512_add_epi16(scores.even, _mm512_maddubs_epi16(_mm512_set1_epi16(1), outputs));
+    scores.odd = _mm512_add_epi16(scores.odd, _mm512_srai_epi16(outputs, 8));
+    scores.even_dead = _mm512_or_si512(scores.even_dead, _mm512_subs_epi16(scores.even, bar));
+    scores.odd_dead = _mm512_or_si512(scores.odd_dead, _mm512_subs_epi16(scores.odd, bar));
     return scores;
 }
 
 static inline uint64_t live_lanes(accumulator scores)
 {
-    return (uint64_t)scores.high_alive << 32 | scores.low_alive;
+    return ~_mm512_movepi8_mask(_mm512_mask_blend_epi8(0x5555555555555555u, scores.odd_dead,
+                                                       _mm512_srli_epi16(scores.even_dead, 8)));
 }
 
 static inline void read_scores(accumulator scores, int16_t *to)
 {
-    store((uint8_t *)to, scores.low);
-    store((uint8_t *)(to + 32), scores.high);
-}
-
-/* The multiply takes signed pixels, so 128 is taken off them and 128 * 256 put back. */
-static inline void mix_pairs(const uint8_t *row, const int32_t *bases, const uint8_t *picks,
-                             const uint8_t *weights, uint16_t *out)
-{
-    const bytes pairs = _mm512_xor_si512(_mm512_permutexvar_epi8(load(picks), load(row + bases[0])),
-                                         _mm512_set1_epi8(-128));
-    store((uint8_t *)out,
-          _mm512_xor_si512(_mm512_maddubs_epi16(load(weights), pairs), _mm512_set1_epi16(-32768)));
+    const __m512i first = _mm512_unpacklo_epi16(scores.even, scores.odd);
+    const __m512i second = _mm512_unpackhi_epi16(scores.even, scores.odd);
+    store((uint8_t *)to,
+          _mm512_permutex2var_epi64(first, _mm512_setr_epi64(0, 1, 8, 9, 2, 3, 10, 11), second));
+    store((uint8_t *)(to + 32),
+          _mm512_permutex2var_epi64(first, _mm512_setr_epi64(4, 5, 12, 13, 6, 7, 14, 15), second));
 }
 
 #include "grey_avx2.h"
+#include "resample_avx2.h"
 #include "warp_avx2.h"
 #include "generic.h"
 END_TARGET

@@ -14,12 +14,12 @@ static int has(unsigned long long saved_registers, unsigned ebx_bits, unsigned e
     return (words[1] & ebx_bits) == ebx_bits && (words[2] & ecx_bits) == ecx_bits;
 }
 #define HAS_AVX2 has(0x06, 1u << 5, 0)
-#define HAS_AVX512 has(0xe6, 1u << 16 | 1u << 30 | 1u << 31, 1u << 1)
+#define HAS_AVX512 has(0xe6, 1u << 16 | 1u << 30 | 1u << 31, 1u << 1 | 1u << 11)
 #elif defined(BL_X86)
 #define HAS_AVX2 __builtin_cpu_supports("avx2")
 #define HAS_AVX512                                                               \
     (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") && \
-     __builtin_cpu_supports("avx512vbmi"))
+     __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vnni"))
 #endif
 
 int bl_supported_kernels(const bl_kernels *found[4])

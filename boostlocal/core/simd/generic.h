@@ -5,7 +5,8 @@
    repeat_four        a vector of four bytes, over and over
    pair_products      16-bit sums of neighbouring products of unsigned and signed bytes. The signed
                       ones are within BL_LARGEST_WEIGHT, so that no sum saturates
-   add_words          adds 16-bit lanes; add_word_pairs adds neighbouring ones to 32-bit lanes
+   add_words          adds 16-bit lanes
+   add_dot_products   adds the sums of four such products to 32-bit lanes
    accumulator        each lane's 16-bit score, and whether its window is still alive, with start,
                       add_and_prune, live_lanes and read_scores
    SHUFFLE_SPAN       optional: how far one byte shuffle reaches, for resizing with mix_pairs

@@ -1,28 +1,35 @@
 /* One layer of a network, on bytes. Sums are exact, so every instruction set gives the same. */
 
-enum { ROWS_AT_ONCE = 4, UNIT_VECTORS = 4 * BL_UNITS_AT_ONCE / LANES };
+/* At least eight vectors of sums grow side by side, since each addition waits for the last one. */
+enum { ROWS_AT_ONCE = 4, BLOCK_VECTORS = 4 * BL_UNITS_AT_ONCE / LANES };
+enum { BLOCKS_AT_ONCE = BLOCK_VECTORS > 1 ? 1 : 2, UNIT_VECTORS = BLOCKS_AT_ONCE * BLOCK_VECTORS };
 
-/* The weighted sums of a few places, each for one block of units. */
-static inline void weighted_sums(const uint8_t *const *places, const bl_layer *layer,
-                                 const int8_t *weights, int32_t (*out)[BL_UNITS_AT_ONCE])
+/* The weighted sums of a few places, for the blocks of units from `unit` on. The layer's last block
+   fills the spare ones. */
+static inline void weighted_sums(const uint8_t *const *places, const bl_layer *layer, ptrdiff_t unit,
+                                 int32_t (*out)[ROWS_AT_ONCE][BL_UNITS_AT_ONCE])
 {
+    const uint8_t *weights[UNIT_VECTORS];
     bytes sums[ROWS_AT_ONCE][UNIT_VECTORS];
-    for (int row = 0; row < ROWS_AT_ONCE; row++)
-        for (int i = 0; i < UNIT_VECTORS; i++)
+    for (int i = 0; i < UNIT_VECTORS; i++) {
+        const ptrdiff_t own = unit + i / BLOCK_VECTORS * BL_UNITS_AT_ONCE;
+        weights[i] = (const uint8_t *)layer->weights + i % BLOCK_VECTORS * LANES
+                     + (i < BLOCK_VECTORS || own < layer->units ? own : unit) * 4 * layer->reads;
+        for (int row = 0; row < ROWS_AT_ONCE; row++)
             sums[row][i] = zeros();
-    for (ptrdiff_t read = 0; read < layer->reads; read++, weights += 4 * BL_UNITS_AT_ONCE) {
+    }
+    for (ptrdiff_t read = 0; read < layer->reads; read++) {
         const ptrdiff_t offset = layer->offsets[read];
         for (int row = 0; row < ROWS_AT_ONCE; row++) {
             const bytes inputs = repeat_four(places[row] + offset);
-            for (int i = 0; i < UNIT_VECTORS; i++) {
-                const bytes pairs = pair_products(inputs, load((const uint8_t *)weights + i * LANES));
-                sums[row][i] = add_word_pairs(sums[row][i], pairs);
-            }
+            for (int i = 0; i < UNIT_VECTORS; i++)
+                sums[row][i] = add_dot_products(sums[row][i], inputs,
+                                                load(weights[i] + read * 4 * BL_UNITS_AT_ONCE));
         }
     }
     for (int row = 0; row < ROWS_AT_ONCE; row++)
         for (int i = 0; i < UNIT_VECTORS; i++)
-            store((uint8_t *)out[row] + i * LANES, sums[row][i]);
+            store((uint8_t *)out[i / BLOCK_VECTORS][row] + i % BLOCK_VECTORS * LANES, sums[row][i]);
 }
 
 static inline void scale_sums(const int32_t *__restrict sums, const float *__restrict scales,
@@ -69,13 +76,15 @@ static void run_layer(const bl_layer *layer, uint8_t *values, ptrdiff_t stride, 
                 sample++;
             }
         }
+        int32_t sums[BLOCKS_AT_ONCE][ROWS_AT_ONCE][BL_UNITS_AT_ONCE];
         for (ptrdiff_t unit = 0; unit < layer->units; unit += BL_UNITS_AT_ONCE) {
-            int32_t sums[ROWS_AT_ONCE][BL_UNITS_AT_ONCE];
-            weighted_sums(places, layer, layer->weights + unit * 4 * layer->reads, sums);
+            const size_t block = (size_t)unit / BL_UNITS_AT_ONCE % BLOCKS_AT_ONCE;
+            if (!block)
+                weighted_sums(places, layer, unit, sums);
             float scaled[ROWS_AT_ONCE * BL_UNITS_AT_ONCE];
             uint8_t rectified[ROWS_AT_ONCE * BL_UNITS_AT_ONCE];
             for (int row = 0; row < ROWS_AT_ONCE; row++)
-                scale_sums(sums[row], layer->scales + unit, layer->biases + unit,
+                scale_sums(sums[block][row], layer->scales + unit, layer->biases + unit,
                            scaled + row * BL_UNITS_AT_ONCE);
             for (int i = 0; i < ROWS_AT_ONCE * BL_UNITS_AT_ONCE; i++)
                 rectified[i] = clipped_byte(scaled[i]);

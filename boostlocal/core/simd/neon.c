@@ -61,9 +61,10 @@ static inline bytes add_words(bytes a, bytes b)
     return vreinterpretq_u8_u16(vaddq_u16(vreinterpretq_u16_u8(a), vreinterpretq_u16_u8(b)));
 }
 
-static inline bytes add_word_pairs(bytes sums, bytes words)
+static inline bytes add_dot_products(bytes sums, bytes a, bytes b)
 {
-    return vreinterpretq_u8_s32(vpadalq_s16(vreinterpretq_s32_u8(sums), vreinterpretq_s16_u8(words)));
+    const int16x8_t pairs = vreinterpretq_s16_u8(pair_products(a, b));
+    return vreinterpretq_u8_s32(vpadalq_s16(vreinterpretq_s32_u8(sums), pairs));
 }
 
 static inline accumulator start(void) { return (accumulator){vdupq_n_s16(0), vdupq_n_s16(0), vdupq_n_u8(255)}; }

@@ -85,8 +85,9 @@ static inline bytes add_words(bytes a, bytes b)
     return a;
 }
 
-static inline bytes add_word_pairs(bytes sums, bytes words)
+static inline bytes add_dot_products(bytes sums, bytes a, bytes b)
 {
+    const bytes words = pair_products(a, b);
     NO_UNROLL for (int i = 0; i < LANES / 4; i++)
         sums.four[i] += (uint32_t)(((int32_t)(words.four[i] << 16) >> 16) + ((int32_t)words.four[i] >> 16));
     return sums;

@@ -46,11 +46,11 @@ static inline __m256i picked(const uint8_t *row, const int32_t *bases, __m256i p
 /* Sixteen columns of a row, times 256. The multiply takes signed pixels, so they lack 128 * 256. */
 static inline __m256i across_strip(const uint8_t *row, const strip_plan *plan, int half, int wide)
 {
-    const __m256i picks = load(plan->picks + STRIP * half);
+    const __m256i picks = _mm256_loadu_si256((const void *)(plan->picks + STRIP * half));
     __m256i pairs = picked(row, plan->bases[0] + 2 * half, picks);
     if (wide)
         pairs = _mm256_blend_epi32(pairs, picked(row, plan->bases[1] + 2 * half, picks), 0xcc);
-    return _mm256_maddubs_epi16(load(plan->weights + STRIP * half),
+    return _mm256_maddubs_epi16(_mm256_loadu_si256((const void *)(plan->weights + STRIP * half)),
                                 _mm256_xor_si256(pairs, _mm256_set1_epi8(-128)));
 }
 
@@ -67,7 +67,7 @@ static inline __m256i between_rows(__m256i top, __m256i bottom, __m256i share)
 static inline __m256i strip_row(const uint8_t *pixels, const row_plan *row, const strip_plan *plan,
                                 int wide)
 {
-    const __m256i share = repeat_four(&row->shares);
+    const __m256i share = _mm256_set1_epi32((int32_t)row->shares);
     __m256i halves[2];
     for (int half = 0; half < 2; half++)
         halves[half] = between_rows(across_strip(pixels + row->top, plan, half, wide),
@@ -87,14 +87,14 @@ static inline void fill_strip(const uint8_t *pixels, const row_plan *rows, ptrdi
         const __m256i values = strip_row(pixels, row, &plan, wide);
         uint8_t *first = out.first + row->target + plan.lane;
         if (width == STRIP && step == 1) {
-            store(first, _mm256_permute4x64_epi64(values, 0xd8));
+            _mm256_storeu_si256((void *)first, _mm256_permute4x64_epi64(values, 0xd8));
         } else if (width == STRIP && step == 2) {
             _mm256_storeu2_m128i(
                 (void *)(first + out.plane_size), (void *)first,
                 _mm256_permutevar8x32_epi32(_mm256_shuffle_epi8(values, by_phase), order));
         } else {
             uint8_t line[STRIP];
-            store(line, _mm256_permute4x64_epi64(values, 0xd8));
+            _mm256_storeu_si256((void *)line, _mm256_permute4x64_epi64(values, 0xd8));
             for (ptrdiff_t column = 0; column < step; column++) {
                 const ptrdiff_t carry = plan.phase + column >= step;
                 uint8_t *next = first + (plan.phase + column - carry * step) * out.plane_size;
