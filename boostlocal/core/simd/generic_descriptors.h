@@ -4,6 +4,7 @@
    set rounds alike. Sides are multiples of 8, up to BL_LONGEST_SIDE. */
 
 #define PADDED (BL_LONGEST_SIDE + 2)
+enum { WORDS = LANES / 2 };
 
 static inline int16_t magnitude(int16_t value) { return (int16_t)abs(value); }
 
@@ -29,7 +30,8 @@ static inline void add_channel_row(const int16_t *__restrict grey, const int16_t
                                    int16_t (*__restrict sums)[BL_LONGEST_SIDE])
 {
     const ptrdiff_t down = width + 2;
-    for (ptrdiff_t x = 0; x < width; x++) {
+    /* Whole vectors are quicker than a scalar tail. The sums of the spare columns are dropped. */
+    for (ptrdiff_t x = 0; x < (width + WORDS - 1) / WORDS * WORDS; x++) {
         /* The gradient is that of the channel where it is strongest. Chroma counts double. */
         int16_t dx = (int16_t)(grey[x + 1] - grey[x - 1]);
         int16_t dy = (int16_t)(grey[x + down] - grey[x - down]);
@@ -111,7 +113,7 @@ static inline void sum_channels(const bl_patch *patch, int32_t (*__restrict tota
                 add_channel_row(padded[0] + at, NULL, NULL, 0, width, sums);
         }
         for (ptrdiff_t channel = 0; channel < BL_CHANNELS; channel++, columns += width)
-            for (ptrdiff_t x = 0; x < width; x += LANES / 2) {
+            for (ptrdiff_t x = 0; x < width; x += WORDS) {
                 store((uint8_t *)(columns + x), load((const uint8_t *)(sums[channel] + x)));
                 store((uint8_t *)(sums[channel] + x), zeros());
             }
@@ -123,6 +125,8 @@ static inline void sum_channels(const bl_patch *patch, int32_t (*__restrict tota
         sum_pairs(room[last], ALL_CELLS * length / 2, room[!last]);
     if (length == 3)
         sum_runs(room[last], 3, room[!last]);
+    else if (length == 5)
+        sum_runs(room[last], 5, room[!last]);
     else if (length > 1)
         sum_runs(room[last], length, room[!last]);
     const uint16_t *cells = room[length > 1 ? !last : last];
@@ -174,7 +178,7 @@ static void channel_features(const bl_patch *patch, float *__restrict by_cell)
    at half size. Each plane of pairs is rearranged so that the same place in all pools lies side by
    side. A vector then serves many pools, and pooling is a plain sum of vectors. */
 enum { POOLS = BL_POOLS * BL_POOLS, PAIR_PLANES = 3, GREY_TAPS = 8, PAIR_TAPS = 4 * PAIR_PLANES };
-enum { WORDS = LANES / 2, LONGEST_POOL = BL_LONGEST_SIDE / 2 / BL_POOLS };
+enum { LONGEST_POOL = BL_LONGEST_SIDE / 2 / BL_POOLS };
 enum { POOLED_PAIRS = (LONGEST_POOL + 1) * (LONGEST_POOL + 1) * POOLS };
 
 static inline void pad_bytes(const uint8_t *__restrict pixels, const bl_patch *patch,
