@@ -66,6 +66,7 @@ from boostlocal.training.presets import DEFAULT_PRESET, PRESETS
 @click.option("--look-features", metavar="A,B", help="Feature plugins of the second stage.")
 @click.option("--look-learner", metavar="NAME", help="The learner plugin of the second stage.")
 @click.option("--look-effort", type=float, help="Scales how long each look is trained.")
+@click.option("--look-rounds", type=int, help="1 or 2. With 1, the looks are smaller and faster.")
 @click.option("--look-context", type=float, help="Widens what the second look sees around a box.")
 @click.option("--use-size/--no-use-size", default=None, help="Whether looks see a box's size.")
 @click.option("--proposals", type=float, help="Scales the number of boxes that reach the looks.")

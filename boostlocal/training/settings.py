@@ -28,6 +28,7 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     look_features: tuple[str, ...] = ("channels", "filters")
     look_learner: str = "network"
     look_effort: Annotated[float, Meta(gt=0, le=100)] = 1.0
+    look_rounds: Annotated[int, Meta(ge=1, le=2)] = 2
     look_context: Annotated[float, Meta(ge=1, le=2)] = 1.0
     use_size: bool = True
     proposals: Annotated[float, Meta(ge=0.001, le=100)] = 1.0

@@ -93,7 +93,7 @@ class TwoStages:
         )
 
         def extended(stage: SecondStage, among: Array) -> SecondStage:
-            if self.budget.is_over():
+            if settings.look_rounds == 1 or self.budget.is_over():
                 return stage
             return replace(stage, looks=tuple(trainer.extend(stage.looks, among, 0.35 * share)))
 

@@ -101,6 +101,12 @@ def test_a_second_round_mines_again_and_runs_with_many_photos_too(monkeypatch):
     assert np.ptp(after.scores / before.scores) > 0.5
 
 
+def test_one_round_gives_each_look_one_network():
+    detector = trained(DATA, looks=3, look_rounds=1, **UPRIGHT)
+    assert [len(look.weaks) for look in detector.model.second_stage.looks] == [1, 1, 1]
+    assert boostlocal.evaluate(detector, UNSEEN).average_precision > 0.8
+
+
 def test_time_that_runs_short_in_the_second_round_leaves_the_later_looks_as_they_are(monkeypatch):
     extend = SecondStageTrainer.extend
 
