@@ -82,10 +82,11 @@ class TwoStages:
         first, *others = proposer.cascades
         shape = None if others else np.array(first.box[2:]) / np.sqrt(np.prod(first.box[2:]))
         groups, overlap = suppression_for(photos, plan.labels)
+        again = 0.35 * share * (settings.look_rounds - 1)
         stage = SecondStage(
             plan.labels,
             groups,
-            tuple(trainer.train(proposals, shape, 0.5 * share)),
+            tuple(trainer.train(proposals, shape, 0.85 * share - again)),
             (CASCADE_WEIGHT, *(look.weight for look in plans)),
             0.0,
             overlap,
@@ -95,7 +96,7 @@ class TwoStages:
         def extended(stage: SecondStage, among: Array) -> SecondStage:
             if settings.look_rounds == 1 or self.budget.is_over():
                 return stage
-            return replace(stage, looks=tuple(trainer.extend(stage.looks, among, 0.35 * share)))
+            return replace(stage, looks=tuple(trainer.extend(stage.looks, among, again)))
 
         # Few photos are all needed, so the held-out ones first measure a half-trained model.
         # But a limit on false alarms must be set on the finished one.
