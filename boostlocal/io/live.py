@@ -94,18 +94,10 @@ def _frames(
 ) -> Generator[Frame, None, None]:
     av, start = pyav(), monotonic()
     try:
-        container = av.open(
-            source,
-            "r",
-            demuxer,
-            container_options=options,
-            timeout=timeout,
-            metadata_errors="replace",
-        )
+        container = av.open(source, "r", demuxer, container_options=options, timeout=timeout)
     except av.FFmpegError as error:
-        timed_out = (
-            timeout and monotonic() - start >= timeout
-        )  # Each protocol words it differently.
+        # Each protocol words a timeout differently.
+        timed_out = timeout and monotonic() - start >= timeout
         cause = f"it did not answer within {timeout:g} seconds" if timed_out else error.strerror
         # Not chained, because PyAV's errors quote the address.
         raise VideoError(f"cannot read {name} ({cause}); {advice}") from None

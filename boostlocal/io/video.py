@@ -192,7 +192,7 @@ def _video_frames(path: PathLike, name: str) -> Iterator[Frame]:
     try:
         # FFmpeg would take a name with a colon for an address, and follow those in a playlist.
         options = {"protocol_whitelist": "file"}
-        container = av.open(f"file:{os.fspath(path)}", options=options, metadata_errors="replace")
+        container = av.open(f"file:{os.fspath(path)}", options=options)
     except av.FFmpegError as error:
         raise VideoError(
             f"cannot read frame 1 of {name} ({error.strerror}); it is no video, or it is cut short"

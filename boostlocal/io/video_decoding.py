@@ -28,7 +28,7 @@ def decode_frames(container: Any, name: str, live: bool) -> Iterator[Frame]:
     stream = container.streams.best("video")
     if stream is None:
         raise VideoError(f"{name} holds no video")
-    if stream.codec_context is None:
+    if stream.cctx is None:
         raise VideoError(f"{name} is in a codec that this PyAV cannot decode; convert it to H.264")
     # Imported now, since this generator may be closed while Python exits and can import nothing.
     av, started = pyav(), False
@@ -85,7 +85,7 @@ def _timed(decoded: Iterator[Any], stream: Any) -> Iterator[Frame]:
     first = next(decoded, None)
     if first is None:
         return
-    codec = stream.codec_context  # Of a live source, only the decoder may know the details.
+    codec = stream.cctx  # Of a live source, only the decoder may know the details.
     display = _Display(first, stream.sample_aspect_ratio or codec.sample_aspect_ratio)
     rates = stream.guessed_rate, stream.average_rate, codec.framerate
     rate = next((rate for rate in rates if rate and rate < _CLOCK_RATE), USUAL_RATE)

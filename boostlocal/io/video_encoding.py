@@ -58,8 +58,8 @@ class VideoWriter:
             stream = self._stream = self._stream or self._start(*pixels.shape[:2])
             frame = self._reformatter.reformat(
                 pyav().VideoFrame.from_numpy_buffer(np.ascontiguousarray(pixels), "rgb24"),
-                stream.width,
-                stream.height,
+                stream.cctx.width,
+                stream.cctx.height,
                 "yuv420p",
                 dst_colorspace="ITU601",
                 dst_color_range="MPEG",
@@ -80,17 +80,17 @@ class VideoWriter:
             container = stack.enter_context(pyav().open(f"file:{draft}", "w"))
             container.metadata["comment"] = self._comment
             stream = container.add_stream(self._encoder, self._rate)
-            stream.height, stream.width, stream.pix_fmt = height, width, "yuv420p"
-            codec = stream.codec_context
+            codec = stream.cctx
+            codec.height, codec.width, codec.pix_fmt = height, width, "yuv420p"
             stream.time_base = codec.time_base = self._tick
             codec.max_b_frames = 0  # Reordered frames would upset uneven timing.
             # Without these, a player guesses the colour space from the picture's size.
             codec.colorspace, codec.color_range = _BT601, _LIMITED_RANGE
             codec.color_primaries = codec.color_trc = _BT709
             if self._encoder == "libx264":
-                stream.options = {"crf": "20", "preset": "veryfast"}
+                codec.options = {"crf": "20", "preset": "veryfast"}
             else:
-                stream.bit_rate = int(height * width * min(float(self._rate), 120) / 4)
+                codec.bit_rate = int(height * width * min(float(self._rate), 120) / 4)
             container.start_encoding()
             stack.callback(self._encode, None)
             self._cleanup = stack.pop_all()

@@ -53,7 +53,7 @@ def encoded(pixels, container_format, codec="libx264", count=12):
     options = {"flush_packets": "1"}
     with av.open(Sink(), "w", container_format, container_options=options) as container:
         stream = container.add_stream(codec, 10, {"tune": "zerolatency"} if "264" in codec else {})
-        stream.height, stream.width = pixels.shape[:2]
+        stream.cctx.height, stream.cctx.width = pixels.shape[:2]
         for number in range(count):
             frame = av.VideoFrame.from_ndarray(np.roll(pixels, number, 1), "rgb24")
             container.mux(stream.encode(frame))

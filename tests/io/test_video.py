@@ -28,7 +28,7 @@ def numbers_of(frames):
 def encode(path, count=40, options=None, rotation=0, sound_seconds=0):
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream("mpeg4" if path.suffix == ".avi" else "libx264", 20)
-        stream.width, stream.height = 64, 48
+        stream.cctx.width, stream.cctx.height = 64, 48
         if rotation:
             stream.set_display_rotation(rotation)
         if sound_seconds:
@@ -121,7 +121,7 @@ def encode_patch(path, codec="libx264", rate=25, stamps=range(20), prepare=None,
     """`prepare` sets up the stream, and `colours` go to the conversion of each frame."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, rate)
-        stream.width, stream.height = 96, 48
+        stream.cctx.width, stream.cctx.height = 96, 48
         if prepare:
             prepare(stream)
         frame = av.VideoFrame.from_ndarray(with_patch(), "rgb24")
@@ -151,7 +151,7 @@ def test_a_mirrored_video_stays_mirrored(tmp_path, rotation, flip):
 @pytest.mark.parametrize(("aspect", "width"), [(Fraction(2), 192), (Fraction(3, 4), 72)])
 def test_pixels_that_are_not_square_are_stretched(tmp_path, aspect, width):
     def stretch(stream):
-        stream.codec_context.sample_aspect_ratio = aspect
+        stream.cctx.sample_aspect_ratio = aspect
 
     frame = next(read_frames(encode_patch(tmp_path / "a.mp4", prepare=stretch)))
     assert frame.shape == (48, width, 3)
@@ -160,7 +160,7 @@ def test_pixels_that_are_not_square_are_stretched(tmp_path, aspect, width):
 @pytest.mark.parametrize("full_range", [False, True])
 def test_colours_survive_reading_and_writing(tmp_path, full_range):
     def tag(stream):
-        stream.codec_context.colorspace, stream.codec_context.color_range = 1, 1 + full_range
+        stream.cctx.colorspace, stream.codec_context.color_range = 1, 1 + full_range
 
     colours = {"dst_colorspace": "ITU709", "dst_color_range": 1 + full_range}
     frame = next(read_frames(encode_patch(tmp_path / "a.mp4", prepare=tag, **colours)))
@@ -172,7 +172,7 @@ def test_colours_survive_reading_and_writing(tmp_path, full_range):
 
 def test_a_phones_hdr_video_is_not_washed_out(tmp_path):
     def tag(stream):
-        codec = stream.codec_context
+        codec = stream.cctx
         codec.colorspace, codec.color_primaries, codec.color_trc = 9, 9, 18  # BT.2020 and HLG.
 
     path = encode_patch(tmp_path / "a.mp4", stamps=[0], prepare=tag)
@@ -206,11 +206,20 @@ def test_whole_videos_in_older_formats_give_every_frame(tmp_path, name, codec, r
     assert [frames.time for _ in frames] == pytest.approx(np.arange(20) / rate)
 
 
+def test_a_video_whose_tags_are_not_utf_8_is_read(tmp_path):
+    path = tmp_path / "a.avi"
+    with writing_video(path, 10, comment="cafe au lait") as write:
+        write(numbered(3))
+    before, after = path.read_bytes().split(b"cafe au lait")
+    path.write_bytes(before + "café au lait".encode("latin-1") + after)
+    assert numbers_of(read_frames(path)) == [3]
+
+
 def test_a_thermal_video_keeps_its_low_bits(tmp_path):
     levels = np.tile(np.arange(256, dtype=np.uint16), (16, 1))
     with av.open(str(tmp_path / "a.mkv"), "w") as container:
         stream = container.add_stream("ffv1", 9)
-        stream.width, stream.height, stream.pix_fmt = 256, 16, "gray16le"
+        stream.cctx.width, stream.cctx.height, stream.cctx.pix_fmt = 256, 16, "gray16le"
         frame = av.VideoFrame.from_ndarray(levels + 29000, "gray16le")
         container.mux([*stream.encode(frame), *stream.encode()])
     np.testing.assert_array_equal(next(read_frames(tmp_path / "a.mkv"))[..., 0], levels)
