@@ -129,6 +129,13 @@ def enlarged(background: Photo, rng: np.random.Generator) -> Photo:
     return Photo(np.array(image.resize(tuple(size), Image.Resampling.BICUBIC, part)))
 
 
+def shrunk(background: Photo, rng: np.random.Generator) -> Photo:
+    """A whole photo without faces, about as small as a face's crop."""
+    image = Image.fromarray(read_pixels(background.image))
+    size = np.multiply(image.size, rng.uniform(32, 96) / min(image.size))
+    return Photo(np.array(image.resize(tuple(size.astype(int)))))
+
+
 def _side(photo: Photo) -> float:
     faces = photo.xyxy[~photo.ignored]
     return float(np.median(sides(faces))) if len(faces) else _USUAL_SIDE

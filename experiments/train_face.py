@@ -27,17 +27,18 @@ RECIPE = {
     "augmentation": 0.35,
     "steps": 256,
     "samples": 150_000,
-    "effort": 1.0,
+    "effort": 4.0,
     "mining": 0.6,
-    "shrinkage": 0.5,
-    "recall_loss": 0.08,
-    "proposals": 0.4,
-    "strictness": 2,
+    "shrinkage": 0.7,
+    "recall_loss": 0.11,
+    "proposals": 0.45,
+    "strictness": 1.7,
     "false_alarms": 0.02,
     "size_slack": 1,
     "looks": 3,
     "look_learner": "wide-network",
-    "look_effort": 0.9,
+    "look_effort": 3,
+    "look_rounds": 1,
     "look_context": 1.25,
 }
 CROPS_TO_LEARN_FROM = 7000
@@ -84,7 +85,11 @@ def backgrounds_with_hard_copies() -> list[Photo]:
     changes = cycle([hard_faces.drawn, *_TONES])
     copies = [next(changes)(photo, rng) for photo in photos]
     pieces = [hard_faces.piece_of(photo, rng) for photo in photos + copies]
-    copies += pieces + [hard_faces.enlarged(photo, rng) for photo in photos]
+    copies += pieces + [
+        change(photo, rng)
+        for change in (hard_faces.enlarged, hard_faces.shrunk)
+        for photo in photos
+    ]
     return photos + [
         replace(copy, original=photo.image) for copy, photo in zip(copies, cycle(photos))
     ]

@@ -74,7 +74,6 @@ def test_a_grey_copy_of_a_turned_background_stays_turned():
 def test_strictness_raises_the_thresholds_of_the_looks_before_the_last():
     usual, strict = (np.array([one.threshold for one in schedule_for(3, [], s)]) for s in (0, 1))
     assert (strict - usual).tolist() == pytest.approx([1, 0.5, 0])
-    assert [schedule_for(3, [], s)[1].repeats for s in (1, 1.1)] == [True, False]
     assert schedule_for(1, [], 1) == schedule_for(1, [])
 
 

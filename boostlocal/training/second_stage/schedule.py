@@ -89,8 +89,7 @@ def schedule_for(
         earlier, last = [plan._replace(weight=0.6 * plan.weight) for plan in earlier], _COSTLY_LOOK
         earlier[1:] = [plan._replace(threshold=max(plan.threshold, -1.2)) for plan in earlier[1:]]
     for number, plan in enumerate(earlier):
-        least = plan.threshold + strictness / (1 + number)
-        earlier[number] = plan._replace(threshold=least, repeats=plan.repeats and strictness <= 1)
+        earlier[number] = plan._replace(threshold=plan.threshold + strictness / (1 + number))
     plans, second = [*earlier, last], min(looks - 1, 1)
     # The window grows with the context, so that the object keeps about as many pixels.
     side = min(_SIDE_UNIT * round(context * plans[second].side / _SIDE_UNIT), _LONGEST_SIDE)
