@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from boostlocal.core.arrays import Array, Bytes, Floats, Size
+from boostlocal.core.arrays import Array, Bytes, Floats, Size, all_finite
 from boostlocal.core.boxes import centres, sides
 from boostlocal.detection import _looks
 from boostlocal.model import BOX_OUTPUTS, SIZE_INPUTS, Look, input_width
@@ -48,7 +48,7 @@ class LookRunner:
         boxes, outputs = self.run_once(octaves, xyxy, factor, threads)
         if self.look.repeats:
             far = np.abs(outputs[:, 1:BOX_OUTPUTS]).max(axis=1) > _FAR_OFFSET
-            if len(rows := np.flatnonzero(far & (outputs[:, 0] > _WORTH_REPEATING))):
+            if len(rows := (far & (outputs[:, 0] > _WORTH_REPEATING)).nonzero()[0]):
                 boxes[rows], outputs[rows] = self.run_once(octaves, boxes[rows], factor, threads)
         return boxes, outputs
 
@@ -87,8 +87,8 @@ class LookRunner:
         total = np.zeros((len(inputs), self.look.output_count))
         parts = zip(self.look.weaks, self.look.scales, self._predictors, strict=True)
         for weak, scale, predict in parts:
-            outputs = predict(inputs)
-            if np.shape(outputs) != total.shape or not np.isfinite(outputs).all():
+            outputs = np.asarray(predict(inputs), float)
+            if outputs.shape != total.shape or not all_finite(outputs):
                 raise PluginError(f"{weak.learner} must give finite outputs of shape {total.shape}")
             total += scale * outputs
         return total

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from boostlocal.core.arrays import Array, Bytes, Floats, Size
+from boostlocal.core.arrays import Array, Bytes, Floats, Size, all_finite
 from boostlocal.plugin.base import Plugin, PluginError, Response
 from boostlocal.plugin.mappings import Mapping
 from boostlocal.plugin.planes import GREY, Images, Plane
@@ -225,7 +225,8 @@ class Windows(Batch):
 
     def __init__(self, images: Images, index: Array, x: Array, y: Array, size: Size) -> None:
         self.images, self.size = images, size
-        self.index, self.x, self.y = (np.ascontiguousarray(v, np.int32) for v in (index, x, y))
+        self.index = np.ascontiguousarray(index, np.int32)
+        self.x, self.y = np.ascontiguousarray(x, np.int32), np.ascontiguousarray(y, np.int32)
 
     @classmethod
     def of_crops(cls, crops: Bytes, margin: int = 0) -> "Windows":
@@ -275,7 +276,7 @@ class Windows(Batch):
             )
         if response.kind != "code":
             values = np.ascontiguousarray(values, np.float32)
-            if not np.isfinite(values).all():
+            if not all_finite(values):
                 raise PluginError(f"{feature_type} gave a response that is NaN or infinite")
         elif values.dtype != np.uint8 or (response.size < 256 and values.max() >= response.size):
             raise PluginError(f"{feature_type} must give uint8 codes below {response.size}")

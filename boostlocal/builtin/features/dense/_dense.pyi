@@ -5,6 +5,6 @@ def describe(
     index: Array,
     x: Array,
     y: Array,
-    region: Array,
+    regions: Array,
     out: Array,
 ) -> None: ...

@@ -29,29 +29,33 @@ def describe(
     const int32_t[::1] index,
     const int32_t[::1] x,
     const int32_t[::1] y,
-    const int32_t[::1] region,
-    float[:, ::1] out,
+    const int32_t[:, ::1] regions,
+    float[:, :, ::1] out,
 ):
-    """Fill out[i] from a region of the window at (x[i], y[i]) in images[index[i]].
+    """Fill out[k, i] from region k of the window at (x[i], y[i]) in images[index[i]].
 
-    region is x, y, width, height and whether to read chroma, and then any filters' weights.
+    A region is x, y, width, height and whether to read chroma, and then any filters' weights.
     Without those, it gives channel features.
     """
     cdef const bl_kernels *kernels = active()
+    cdef const int32_t *region
     cdef bl_filters filters
-    cdef Py_ssize_t i, c, count = 3 if region[4] else 1
+    cdef Py_ssize_t i, k, c, count
     cdef bl_patch patch
-    if count > images.shape[1]:
-        raise ValueError("a feature reads colour, but the images are grey")
-    if region.shape[0] > 5:
-        _pack(&region[5], &filters)
-    patch.planes[1] = patch.planes[2] = NULL
-    patch.stride, patch.width, patch.height = images.shape[3], region[2], region[3]
-    with nogil:
-        for i in range(index.shape[0]):
-            for c in range(count):
-                patch.planes[c] = &images[index[i], c, y[i] + region[1], x[i] + region[0]]
-            if region.shape[0] > 5:
-                kernels.filter_features(&patch, &filters, &out[i, 0])
-            else:
-                kernels.channel_features(&patch, &out[i, 0])
+    for k in range(regions.shape[0]):
+        region = &regions[k, 0]
+        count = 3 if region[4] else 1
+        if count > images.shape[1]:
+            raise ValueError("a feature reads colour, but the images are grey")
+        if regions.shape[1] > 5:
+            _pack(region + 5, &filters)
+        patch.planes[1] = patch.planes[2] = NULL
+        patch.stride, patch.width, patch.height = images.shape[3], region[2], region[3]
+        with nogil:
+            for i in range(index.shape[0]):
+                for c in range(count):
+                    patch.planes[c] = &images[index[i], c, y[i] + region[1], x[i] + region[0]]
+                if regions.shape[1] > 5:
+                    kernels.filter_features(&patch, &filters, &out[k, i, 0])
+                else:
+                    kernels.channel_features(&patch, &out[k, i, 0])

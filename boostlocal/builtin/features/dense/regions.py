@@ -53,6 +53,5 @@ class DenseDescriptor(FeatureType):
         responses = np.empty((len(parameters), len(windows), self.response.size), np.float32)
         # The planes are the image's own channels, so the kernel reads them there, without a copy.
         places = np.ascontiguousarray(windows.images.pixels), windows.index, windows.x, windows.y
-        for row, out in zip(np.ascontiguousarray(parameters), responses, strict=True):
-            _dense.describe(*places, row, out)
+        _dense.describe(*places, np.ascontiguousarray(parameters), responses)
         return responses
