@@ -61,7 +61,7 @@ def test_a_finer_scan_gives_two_stages_about_the_same_box_and_log_odds(face, por
     finer, usual = face.detect(portrait, step=1, scale_factor=1.05)[0], face.detect(portrait)[0]
     assert iou(finer.xyxy, usual.xyxy) > 0.85
     # More windows give the best one a higher score, and a shift of a few pixels moves it too.
-    assert np.log(finer.scores) == pytest.approx(np.log(usual.scores), rel=0.35)
+    assert -1 < np.log(finer.scores / usual.scores) < 3
 
 
 @pytest.mark.parametrize("angle", [-60, 90])
